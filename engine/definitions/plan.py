@@ -1,0 +1,171 @@
+"""What a definition becomes, whether it was written as a document or in Python. The engine runs only this."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from ..exact_json import Json, JsonObject
+from ..payloads import Contract, FormField
+
+
+class Reason(StrEnum):
+    """Why a step failed. Callers see these phrases, so they never carry data or exception text."""
+
+    EXPRESSION = "An expression could not be evaluated."
+    FUNCTION = "A function of the workflow raised an error."
+    BINDING = "The payload does not fit its model."
+    INVALID_STATE = "The new state does not fit its declaration."
+    STATE_SIZE = "The workflow's state would be too large."
+    ENDLESS = "The workflow ran too many steps without waiting."
+    TASK = "The next task could not be made."
+    MISSING_STEP = "The workflow's version has no such step."
+    SUPERSEDED = "The task was cancelled first."
+    FAULT = "The server could not apply it."
+
+
+class StepFailure(Exception):
+    """A failure that would happen again on the same input."""
+
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason.value)
+        self.reason = reason
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """What an expression or a function sees. `workflow` has id, key, version, tenant, startedBy, subject."""
+
+    state: JsonObject
+    workflow: JsonObject
+    payload: Json = None
+    actor: str | None = None
+    item: Json = None
+
+
+# Each of these raises StepFailure and nothing else, and leaves its scope unchanged.
+Value = Callable[[Scope], Json]
+Effect = Callable[[Scope], JsonObject]
+"""Gives the whole next state."""
+Moment = Callable[[Scope, datetime], datetime]
+"""Gives a time with an offset, from the time at which the task is created."""
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    contract: Contract
+    effect: Effect
+    title: Value
+    next: str
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    name: str
+    label: str
+    contract: Contract
+    effect: Effect
+    next: str
+
+
+@dataclass(frozen=True, slots=True)
+class Due:
+    at: Moment
+    effect: Effect
+    next: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reminders:
+    after: Sequence[timedelta] = ()
+    every: timedelta | None = None
+    times: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Each:
+    """A task for every item of a list. Decisions that lead to `next` are counted; any other leaves at once."""
+
+    items: Value
+    next: str
+    wait: int | None
+    """How many must lead to `next`; None is all."""
+    sequential: bool
+
+
+@dataclass(frozen=True, slots=True)
+class TaskStep:
+    id: str
+    title: Value
+    description: Value
+    users: Value
+    roles: Value
+    queues: Value
+    exclude: Value
+    priority: Value
+    data: Value
+    data_fields: Callable[[JsonObject], Sequence[FormField]]
+    decisions: Mapping[str, Decision]
+    due: Due | None
+    soft_due: Moment | None
+    reminders: Reminders | None
+    each: Each | None
+    require_subject_version: bool
+    reassignable: bool
+
+
+@dataclass(frozen=True, slots=True)
+class RouteStep:
+    id: str
+    choose: Callable[[Scope], str]
+
+
+@dataclass(frozen=True, slots=True)
+class ForkStep:
+    id: str
+    branches: Sequence[str]
+    join: str
+
+
+@dataclass(frozen=True, slots=True)
+class JoinStep:
+    id: str
+    wait: int | None
+    """How many branches must arrive; None is all."""
+    next: str
+
+
+@dataclass(frozen=True, slots=True)
+class SignalStep:
+    id: str
+    signal: str
+    contract: Contract
+    effect: Effect
+    next: str
+
+
+@dataclass(frozen=True, slots=True)
+class EndStep:
+    id: str
+    result: Value
+
+
+Step = TaskStep | RouteStep | ForkStep | JoinStep | SignalStep | EndStep
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Plan:
+    key: str
+    version: int
+    title: str
+    start: Start
+    steps: Mapping[str, Step]
+    """In the order written."""
+    state_schema: JsonObject | None
+    stored: str
+    """JSON text from which a node with no application code can validate and describe it."""
+    digest: str
+    """Equal for the same structure and schemas, however the source was laid out."""
+    needs_code: bool
+    has_code: bool
+    """False where it needs code and was loaded from `stored`: it can then be described, but not run."""
