@@ -1,0 +1,83 @@
+"""One PostgreSQL for each test process, and a database of its own for each test."""
+
+import asyncio
+import os
+import tempfile
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import asyncpg
+import pytest
+from taskinbox.server.cluster import Cluster
+
+DISPOSABLE = {
+    "fsync": "off",
+    "full_page_writes": "off",
+    "shared_buffers": "64MB",
+    "log_error_verbosity": "default",
+}
+
+
+def finish(coroutine):
+    """Runs a coroutine from a plain fixture, whether or not this thread's event loop is running."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, coroutine).result()
+
+
+async def execute(url, statement):
+    connection = await asyncpg.connect(url)
+    try:
+        await connection.execute(statement)
+    finally:
+        await connection.close()
+
+
+@contextmanager
+def cloned(cluster, template):
+    name = f"test_{uuid.uuid4().hex}"
+    finish(execute(cluster.url(), f"CREATE DATABASE {name} TEMPLATE {template}"))
+    try:
+        yield cluster.url(name)
+    finally:
+        finish(execute(cluster.url(), f"DROP DATABASE IF EXISTS {name} WITH (FORCE)"))
+
+
+@pytest.fixture(scope="session")
+def postgres_programs():
+    """The folder of PostgreSQL programs to test on, or None for the machine's newest."""
+    folder = os.environ.get("TASKINBOX_TEST_POSTGRES")
+    return Path(folder) if folder else None
+
+
+@pytest.fixture(scope="session")
+def cluster(postgres_programs):
+    """Shared by the tests of this process. A test that stops it starts it again."""
+    with (
+        tempfile.TemporaryDirectory(prefix="taskinbox-test-") as folder,
+        Cluster(Path(folder), settings=DISPOSABLE, programs=postgres_programs) as running,
+    ):
+        yield running
+
+
+@pytest.fixture(scope="session")
+def new_database(cluster):
+    """`with new_database() as url` gives a migrated database, for fixtures that outlive one test."""
+    from taskinbox.migrations import migrate
+
+    finish(execute(cluster.url(), "CREATE DATABASE migrated"))
+    finish(migrate(cluster.url("migrated")))
+    return lambda: cloned(cluster, "migrated")
+
+
+@pytest.fixture
+def database_url(new_database):
+    with new_database() as url:
+        yield url
+
+
+@pytest.fixture
+def empty_database_url(cluster):
+    with cloned(cluster, "template0") as url:
+        yield url
