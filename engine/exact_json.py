@@ -1,29 +1,241 @@
 """JSON that is never rounded: a number is a float where a double holds it exactly, and a Decimal otherwise."""
 
+import math
+from collections.abc import Collection, Mapping
+from datetime import date, datetime, time
 from decimal import Decimal
-from typing import TypeAlias
+from enum import Enum
+from typing import TypeAlias, cast
+from uuid import UUID
 
 import msgspec
+from pydantic import BaseModel, Secret, SecretStr
+from pydantic_core import to_jsonable_python
 
 Json: TypeAlias = "bool | int | float | Decimal | str | list[Json] | dict[str, Json] | None"
 JsonObject: TypeAlias = dict[str, Json]
+
+MAX_DIGITS = 400
+"""For a number's digits and for its exponent. Every double fits."""
+_INTEGER_BOUND = 10**MAX_DIGITS
+
+_CAUSES = {
+    "size": "The data is larger than {limit} bytes.",
+    "depth": "The data is nested too deeply.",
+    "number": "A number must be finite, with at most {limit} digits and an exponent within ±{limit}.",
+    "text": "Text cannot hold a NUL character or half of a surrogate pair.",
+    "time": "A time needs an offset from UTC.",
+    "key": "An object's keys must be text.",
+    "type": "The data holds a value that JSON cannot represent.",
+}
+
+
+class InexactData(ValueError):
+    """Data that could not come back as it went in. The message never holds the data."""
+
+    def __init__(self, kind: str, limit: int | None = None) -> None:
+        message = _CAUSES[kind].format(limit=limit)
+        if kind == "depth" and limit is not None:
+            message = f"The data is nested more than {limit} levels deep."
+        super().__init__(message)
+        self.kind = kind
+        self.limit = limit
 
 
 def number(text: str) -> float | Decimal:
     double = float(text)
     if repr(double) == text:
         return double
-    exact = Decimal(text)
+    try:
+        exact = Decimal(text)
+    except ArithmeticError:
+        raise InexactData("number", MAX_DIGITS) from None
     return double if Decimal(repr(double)) == exact else exact
 
 
 _decoder = msgspec.json.Decoder(float_hook=number)
 _encoder = msgspec.json.Encoder(decimal_format="number")
+_sorting_encoder = msgspec.json.Encoder(decimal_format="number", order="sorted")
 
 
 def loads(text: str | bytes) -> Json:
-    return _decoder.decode(text)
+    """Raises ValueError only. What it gives may still hold NUL or absurd numbers: see `normalize`."""
+    try:
+        return _decoder.decode(text)
+    except RecursionError:
+        raise InexactData("depth") from None
+    except UnicodeEncodeError:
+        raise InexactData("text") from None
+    except msgspec.ValidationError:
+        # With no target type, only a number can be well-formed and still fail.
+        raise InexactData("number", MAX_DIGITS) from None
 
 
 def dumps(value: object) -> str:
     return _encoder.encode(value).decode()
+
+
+def byte_size(value: Json) -> int:
+    return len(_encoder.encode(value))
+
+
+def check_text(text: str) -> None:
+    if "\0" in text:
+        raise InexactData("text")
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise InexactData("text") from None
+
+
+def normalize(value: object, *, max_bytes: int, max_depth: int) -> Json:
+    """A copy as plain JSON. Depth counts nested objects and lists; size is that of compact UTF-8."""
+    plain = _Copier(max_bytes, max_depth).copy(value, 0)
+    if byte_size(plain) > max_bytes:
+        raise InexactData("size", max_bytes)
+    return plain
+
+
+class _Copier:
+    """Counts a lower bound of the size as it goes, so that it never copies much more than the limit."""
+
+    __slots__ = ("in_model", "max_bytes", "max_depth", "room")
+
+    def __init__(self, max_bytes: int, max_depth: int) -> None:
+        self.max_bytes = self.room = max_bytes
+        self.max_depth = max_depth
+        self.in_model = False
+
+    def copy(self, value: object, depth: int) -> Json:
+        if type(value) is str:
+            self.room -= len(value) + 2
+            if self.room < 0:
+                raise InexactData("size", self.max_bytes)
+            check_text(value)
+            return value
+        if type(value) is int:
+            if abs(value) >= _INTEGER_BOUND:
+                raise InexactData("number", MAX_DIGITS)
+            return value
+        if type(value) is dict:
+            return self._object(cast("dict[object, object]", value), depth + 1)
+        if type(value) is list:
+            return self._list(cast("list[object]", value), depth + 1)
+        if value is None or type(value) is bool:
+            return value
+        if type(value) is float:
+            if not math.isfinite(value):
+                raise InexactData("number", MAX_DIGITS)
+            return value
+        if isinstance(value, Decimal):
+            return _plain_number(value)
+        if isinstance(value, BaseModel):
+            return self._model(value, depth)
+        if isinstance(value, Mapping):
+            return self._object(cast("Mapping[object, object]", value), depth + 1)
+        if isinstance(value, list | tuple):
+            return self._list(cast("Collection[object]", value), depth + 1)
+        return self.copy(self._simpler(value), depth)
+
+    def _enter(self, depth: int, least_bytes: int) -> None:
+        if depth > self.max_depth:
+            raise InexactData("depth", self.max_depth)
+        self.room -= least_bytes
+        if self.room < 0:
+            raise InexactData("size", self.max_bytes)
+
+    def _list(self, items: Collection[object], depth: int) -> Json:
+        self._enter(depth, 2 * len(items))
+        copy = self.copy
+        return [copy(item, depth) for item in items] if items else []
+
+    def _object(self, members: Mapping[object, object], depth: int) -> Json:
+        self._enter(depth, 3 * len(members))
+        copied: JsonObject = {}
+        for key, member in members.items():
+            name = self.copy(key, depth) if isinstance(key, str) or self.in_model else None
+            if type(name) is not str:
+                if type(name) is not int:
+                    raise InexactData("key")
+                name = str(name)
+            copied[name] = self.copy(member, depth)
+        return copied
+
+    def _model(self, model: BaseModel, depth: int) -> Json:
+        # Not pydantic's JSON mode, which turns NaN into null and a long number into text.
+        try:
+            fields = model.model_dump(by_alias=True, round_trip=True, warnings=False)
+        except (ValueError, TypeError, RecursionError):
+            raise InexactData("type") from None
+        outer, self.in_model = self.in_model, True
+        copied = self.copy(fields, depth)
+        self.in_model = outer
+        return copied
+
+    def _simpler(self, value: object) -> object:
+        match value:
+            case Enum():
+                return value.value
+            case str():
+                return str.__str__(value)
+            case int():
+                return int(value)
+            case float():
+                return float(value)
+            case datetime() | time() if value.utcoffset() is None:
+                raise InexactData("time")
+            case date() | time():
+                return value.isoformat()
+            case UUID():
+                return str(value)
+            case _ if self.in_model:
+                return _simpler_field(value)
+            case _:
+                raise InexactData("type")
+
+
+def _simpler_field(value: object) -> object:
+    """What only a model can read back: sets, secrets, URLs, durations and the like."""
+    if isinstance(value, set | frozenset):
+        # Sorted, so that a retry from another process has the same fingerprint.
+        return sorted(cast("Collection[object]", value), key=repr)
+    if isinstance(value, SecretStr | Secret):
+        return cast("Secret[object]", value).get_secret_value()
+    try:
+        return to_jsonable_python(value)
+    except (ValueError, TypeError):
+        raise InexactData("type") from None
+
+
+def _plain_number(value: Decimal) -> int | float | Decimal:
+    text = str(value)
+    if (
+        not value.is_finite()
+        or abs(value.adjusted()) > MAX_DIGITS
+        or (len(text) > MAX_DIGITS and len(value.as_tuple().digits) > MAX_DIGITS)
+    ):
+        raise InexactData("number", MAX_DIGITS)
+    return int(text) if text.lstrip("-").isdigit() else number(text)
+
+
+def canonical(value: Json) -> bytes:
+    """Equal for equal data: the order of keys and the spelling of numbers don't count."""
+    return _sorting_encoder.encode(_one_spelling(value))
+
+
+def _one_spelling(value: Json) -> object:
+    if type(value) is str or type(value) is int:
+        return value
+    if isinstance(value, dict):
+        return {key: _one_spelling(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_one_spelling(item) for item in value]
+    if isinstance(value, float) and abs(value) < 2**53:
+        return int(value) if value.is_integer() else value
+    if isinstance(value, float | Decimal):
+        exact = Decimal(str(value))
+        if exact == exact.to_integral_value():
+            return msgspec.Raw(f"{exact.to_integral_value():f}" if exact else "0")
+        return number(f"{exact:f}".rstrip("0"))
+    return value
