@@ -1,0 +1,161 @@
+"""Fields for catalog variables: the form of a decision's inputs, and the labels of a task's data."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from types import MappingProxyType
+
+from ..exact_json import Json, JsonObject
+from .catalog import Catalog, is_missing
+from .descriptors import FieldFormat, FormBody, FormField
+from .forms import MAX_FIELDS, MAX_LEVELS, SHORT_TEXT_LENGTH, form_values, group_ui_schema, label_of
+from .schema_tree import stated_types
+from .shapes import json_type
+from .variables import SELECTS, Variable
+
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9:.]{8,18}(?:Z|[+-][0-9]{2}:[0-9]{2}))?")
+_SCALARS = {"boolean": FieldFormat.BOOLEAN, "integer": FieldFormat.INTEGER, "number": FieldFormat.DECIMAL}
+
+
+def variable_field(variable: Variable, required: bool, value: Json) -> FormField:
+    return FormField(
+        key=variable.key,
+        label=variable.title,
+        description=variable.description,
+        format=variable.format,
+        required=required,
+        options=variable.field_options(),
+        currency=variable.currency,
+        pattern=variable.whole_pattern(),
+        pattern_message=variable.pattern_message,
+        hints=variable.hints,
+        value=value,
+        fields=(),
+    )
+
+
+class InputsForm:
+    def __init__(self, catalog: Catalog, required: Mapping[str, bool]) -> None:
+        self._catalog = catalog
+        defaults = catalog.coerce({key: catalog[key].default for key in required})
+        self._fields = [variable_field(catalog[key], required[key], defaults[key]) for key in required]
+        self._properties: JsonObject = {key: _property(catalog[key], False) for key in required}
+        self._erasable = {key: _property(catalog[key], True) for key in required if not required[key]}
+        self._required: list[Json] = [key for key in required if required[key]]
+        self.blank = self._body(self._fields, [])
+
+    def filled(self, state: JsonObject) -> FormBody:
+        held = {field.key for field in self._fields if not is_missing(state.get(field.key))}
+        if not held:
+            return self.blank
+        fields = [
+            replace(field, value=state[field.key]) if field.key in held else field for field in self._fields
+        ]
+        return self._body(fields, [key for key in self._erasable if key in held])
+
+    def _body(self, fields: list[FormField], erasable: list[str]) -> FormBody:
+        """A field that is left out keeps its value in the state, so emptying one has to send null."""
+        ui = group_ui_schema(fields)
+        for key in erasable:
+            if self._catalog[key].format not in (*SELECTS, FieldFormat.FILE):
+                stated = ui.get(key)
+                ui[key] = {"ui:emptyValue": None} | (stated if isinstance(stated, dict) else {})
+        schema: JsonObject = {
+            "type": "object",
+            "properties": self._properties | {key: self._erasable[key] for key in erasable},
+            "required": self._required,
+            "additionalProperties": False,
+        }
+        return FormBody(fields, schema, ui, form_values(fields))
+
+
+def _property(variable: Variable, erasable: bool) -> JsonObject:
+    schema = variable.value_schema()
+    if variable.format in SELECTS:
+        options = variable.field_options()
+        choices: list[Json] = [{"const": each.value, "title": each.label} for each in options]
+        types: list[Json] = [*dict.fromkeys(json_type(each.value) for each in options)]
+        choice: JsonObject = {"type": types[0] if len(types) == 1 else types, "oneOf": choices}
+        if variable.format is FieldFormat.MULTI_SELECT:
+            return schema | {"items": choice}
+        del schema["enum"]
+        schema |= choice
+        if erasable:
+            choices.append({"const": None, "title": "None"})
+    if erasable and "type" in schema:
+        schema["type"] = [*stated_types(schema), "null"]
+    return schema
+
+
+def data_fields(
+    data: JsonObject, catalog: Catalog | None, sources: Mapping[str, str] = MappingProxyType({})
+) -> list[FormField]:
+    """`sources` maps a key of the data to the variable that it was copied from."""
+    fields: list[FormField] = []
+    room = [MAX_FIELDS - len(data)]
+    for key, value in data.items():
+        source = sources.get(key, key)
+        # A computed value may share a variable's key and be something else.
+        if catalog and source in catalog and (key in sources or catalog.fits(data, (key,))):
+            fields.append(replace(variable_field(catalog[source], False, value), key=key))
+        else:
+            fields.append(_inferred(key, value, 1, room))
+    return fields
+
+
+def _inferred(key: str, value: Json, level: int, room: list[int]) -> FormField:
+    format = _SCALARS.get(json_type(value), FieldFormat.JSON)
+    fields: Sequence[FormField] = ()
+    if isinstance(value, str):
+        format = _text_format(value)
+    elif value is None:
+        format = FieldFormat.SHORT_TEXT
+    elif isinstance(value, dict) and level <= MAX_LEVELS and 0 < len(value) <= room[0]:
+        room[0] -= len(value)
+        format = FieldFormat.GROUP
+        fields = [_inferred(name, member, level + 1, room) for name, member in value.items()]
+    elif (
+        isinstance(value, list)
+        and level <= MAX_LEVELS
+        and room[0] > 0
+        and (item := _typical(value)) is not None
+    ):
+        room[0] -= 1
+        format = FieldFormat.LIST
+        fields = [_emptied(_inferred("item", item, level + 1, room))]
+    return FormField(key, label_of(key), None, format, False, (), None, None, None, {}, value, fields)
+
+
+def _text_format(text: str) -> FieldFormat:
+    if moment := _DATE.fullmatch(text):
+        return FieldFormat.DATETIME if moment[1] else FieldFormat.DATE
+    return FieldFormat.LONG_TEXT if len(text) > SHORT_TEXT_LENGTH or "\n" in text else FieldFormat.SHORT_TEXT
+
+
+def _typical(items: list[Json]) -> Json:
+    """One value whose format suits them all, or null."""
+    present = [item for item in items if item is not None]
+    kinds = set(map(type, present))
+    if kinds == {dict}:
+        columns: dict[str, list[Json]] = {}
+        for item in present:
+            for name, member in item.items() if isinstance(item, dict) else ():
+                columns.setdefault(name, []).append(member)
+        if len(columns) > MAX_FIELDS:
+            return None
+        # An empty object is shown as JSON, which suits a column of mixed values.
+        return {
+            name: {} if (value := _typical(column)) is None else value for name, column in columns.items()
+        }
+    if kinds == {str}:
+        texts = {_text_format(text): text for text in map(str, present)}
+        return present[0] if len(texts) == 1 else texts.get(FieldFormat.LONG_TEXT, "")
+    if kinds == {list}:
+        return [inner for item in present if isinstance(item, list) for inner in item]
+    if len(kinds) == 1:
+        return present[0]
+    return 0.5 if kinds and kinds.isdisjoint((dict, list, str, bool)) else None
+
+
+def _emptied(field: FormField) -> FormField:
+    return replace(field, value=None, fields=[_emptied(member) for member in field.fields])

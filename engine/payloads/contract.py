@@ -1,0 +1,206 @@
+"""What a start, decision or signal takes, compiled once."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from ..exact_json import Json, JsonObject
+from ..refusals import Violation
+from .catalog import NUMERIC_TEXT, Catalog, is_missing
+from .catalog_forms import InputsForm
+from .descriptors import FormBody, PayloadSchema
+from .forms import schema_form
+from .metering import pattern_total_violation
+from .schema_tree import DIALECT, SchemaTree, as_list, as_object, pointer, stated_types
+from .shapes import Shapes
+from .validation import Validator
+from .variables import NUMBERS, Variable
+from .violations import PAYLOAD_MISSING, PAYLOAD_NOT_TAKEN, violation
+
+_NO_FORM = FormBody((), None, {}, {})
+_NO_CATALOG = Catalog(())
+_NOT_AN_OBJECT = violation("", "type", {"type": "object"})
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    variable: str
+    required: bool = False
+
+
+class Contract:
+    """Make one with `none`, `anything`, `of_schema` or `of_inputs`.
+
+    `assigned` holds the keys that the decision's `set` writes. Outputs among them can be checked only
+    once it has run, with `outputs_hold`.
+    """
+
+    fills_from_state = False
+
+    def __init__(self, catalog: Catalog | None, outputs: Sequence[Use], assigned: Collection[str]) -> None:
+        self.schema: PayloadSchema | None = None
+        self._form = _NO_FORM
+        self._catalog = _NO_CATALOG if catalog is None else catalog
+        self._outputs = _required_by_key(outputs)
+        self._asked = {key: required for key, required in self._outputs.items() if key not in assigned}
+
+    @staticmethod
+    def none(
+        *, catalog: Catalog | None = None, outputs: Sequence[Use] = (), assigned: Collection[str] = ()
+    ) -> "Contract":
+        return Contract(catalog, outputs, assigned)
+
+    @staticmethod
+    def anything(
+        *, catalog: Catalog | None = None, outputs: Sequence[Use] = (), assigned: Collection[str] = ()
+    ) -> "Contract":
+        return _Anything(catalog, outputs, assigned)
+
+    @staticmethod
+    def of_schema(
+        document: JsonObject,
+        *,
+        catalog: Catalog | None = None,
+        outputs: Sequence[Use] = (),
+        assigned: Collection[str] = (),
+    ) -> "Contract":
+        """The document must be free of `schema_faults`."""
+        return _OfSchema(document, catalog, outputs, assigned)
+
+    @staticmethod
+    def of_inputs(
+        catalog: Catalog,
+        inputs: Sequence[Use],
+        *,
+        outputs: Sequence[Use] = (),
+        assigned: Collection[str] = (),
+    ) -> "Contract":
+        return _OfInputs(catalog, inputs, outputs, assigned)
+
+    def check(self, payload: Json, state: JsonObject | None = None) -> list[Violation]:
+        """Without a state, nothing is asked for that the state could already hold."""
+        found = self._payload_violations(payload)
+        if state is not None and self._asked:
+            taken = {each.path for each in found}
+            missed = self._variable_violations(self._asked, self.merge(state, payload))
+            found += [each for each in missed if each.path not in taken]
+        return found
+
+    def coerce(self, payload: Json) -> Json:
+        """The payload as expressions see it."""
+        return payload
+
+    def merge(self, state: JsonObject, payload: Json) -> JsonObject:
+        return dict(state)
+
+    def outputs_hold(self, state: JsonObject) -> bool:
+        return not self._variable_violations(self._outputs, state)
+
+    def form(self, state: JsonObject | None = None) -> FormBody:
+        return self._form
+
+    def _payload_violations(self, payload: Json) -> list[Violation]:
+        return [] if payload is None else [PAYLOAD_NOT_TAKEN]
+
+    def _variable_violations(self, required: dict[str, bool], values: JsonObject) -> list[Violation]:
+        found: list[Violation] = []
+        for key, needed in required.items():
+            value = values.get(key)
+            if needed and is_missing(value):
+                found.append(violation(pointer(key), "required"))
+            elif value is not None and (fault := self._catalog.violation(key, value)):
+                if not fault.path:
+                    return [fault]
+                found.append(fault)
+        return found
+
+
+class _Anything(Contract):
+    def merge(self, state: JsonObject, payload: Json) -> JsonObject:
+        return state | as_object(payload)
+
+    def _payload_violations(self, payload: Json) -> list[Violation]:
+        return [] if payload is None or isinstance(payload, dict) else [_NOT_AN_OBJECT]
+
+
+class _OfSchema(Contract):
+    def __init__(
+        self, document: JsonObject, catalog: Catalog | None, outputs: Sequence[Use], assigned: Collection[str]
+    ) -> None:
+        super().__init__(catalog, outputs, assigned)
+        tree = SchemaTree(document)
+        self._validator = Validator(tree)
+        self._form = schema_form(tree)
+        self.schema = PayloadSchema(document, list(Shapes(tree).root.properties))
+
+    def _payload_violations(self, payload: Json) -> list[Violation]:
+        return [PAYLOAD_MISSING] if payload is None else self._validator.violations(payload)
+
+
+class _OfInputs(Contract):
+    def __init__(
+        self, catalog: Catalog, inputs: Sequence[Use], outputs: Sequence[Use], assigned: Collection[str]
+    ) -> None:
+        super().__init__(catalog, outputs, assigned)
+        self._inputs = _required_by_key(inputs)
+        self._optional = dict.fromkeys(self._inputs, False)
+        self._patterned = [key for key in self._inputs if catalog[key].pattern is not None]
+        self._asked = {
+            key: self._inputs.get(key, False) or self._asked.get(key, False)
+            for key in self._inputs | self._asked
+        }
+        self._inputs_form = InputsForm(catalog, {key: self._asked[key] for key in self._inputs})
+        self.fills_from_state = bool(inputs)
+        properties: JsonObject = {key: _as_sent(catalog[key]) for key in self._inputs}
+        self.schema = PayloadSchema(
+            {"$schema": DIALECT, "type": "object", "properties": properties, "additionalProperties": False},
+            list(properties),
+        )
+
+    def check(self, payload: Json, state: JsonObject | None = None) -> list[Violation]:
+        if payload is not None and not isinstance(payload, dict):
+            return [_NOT_AN_OBJECT]
+        sent = payload or {}
+        values = self.merge(state or {}, sent)
+        if self._patterned and (
+            too_much := pattern_total_violation(values.get(key) for key in self._patterned)
+        ):
+            return [too_much]
+        found = self._variable_violations(self._optional if state is None else self._asked, values)
+        if not sent.keys() <= self._inputs.keys():
+            found.append(violation("", "additionalProperties"))
+        return found
+
+    def coerce(self, payload: Json) -> JsonObject:
+        sent = as_object(payload)
+        return self._catalog.coerce({key: sent[key] for key in self._inputs if key in sent})
+
+    def merge(self, state: JsonObject, payload: Json) -> JsonObject:
+        merged = dict(state)
+        for key, value in self.coerce(payload).items():
+            if value is None:
+                merged.pop(key, None)
+            else:
+                merged[key] = value
+        return merged
+
+    def form(self, state: JsonObject | None = None) -> FormBody:
+        return self._inputs_form.filled(state) if state else self._inputs_form.blank
+
+
+def _required_by_key(uses: Sequence[Use]) -> dict[str, bool]:
+    required: dict[str, bool] = {}
+    for use in uses:
+        required[use.variable] = use.required or required.get(use.variable, False)
+    return required
+
+
+def _as_sent(variable: Variable) -> JsonObject:
+    """A caller may also send null to erase a value, and a number as text."""
+    schema = variable.value_schema()
+    if "enum" in schema:
+        schema["enum"] = [*as_list(schema["enum"]), None]
+    if variable.format in NUMBERS:
+        schema |= {"type": [*stated_types(schema), "string"], "pattern": NUMERIC_TEXT}
+    if "type" in schema:
+        schema["type"] = [*stated_types(schema), "null"]
+    return schema

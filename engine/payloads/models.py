@@ -1,0 +1,141 @@
+"""Pydantic models as payloads and state: their schemas, and the way to and from JSON."""
+
+import sys
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any, cast, get_origin
+
+from pydantic import BaseModel, PydanticUndefinedAnnotation, PydanticUserError, ValidationError
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from ..exact_json import Json, JsonObject, normalize
+from ..limits import Limits
+from .forms import label_of
+from .schema_checks import FORMATS
+from .schema_tree import DIALECT, SchemaTree, as_object, as_text
+
+_DECIMAL_TEXT = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?$"
+_DECIMAL_LIMITS = {
+    "ge": "minimum",
+    "le": "maximum",
+    "gt": "exclusiveMinimum",
+    "lt": "exclusiveMaximum",
+    "multiple_of": "multipleOf",
+    "max_digits": "maxDigits",
+    "decimal_places": "decimalPlaces",
+}
+
+
+class _WireSchema(GenerateJsonSchema):
+    def sort(self, value: JsonSchemaValue, parent_key: str | None = None) -> JsonSchemaValue:
+        return value
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def decimal_schema(self, schema: core_schema.DecimalSchema) -> JsonSchemaValue:
+        # Pydantic writes a Decimal as text, which JSON Schema's limits for numbers would let pass.
+        stated = cast("Mapping[str, Any]", schema)
+        limits = {
+            word: Decimal(str(stated[name])) for name, word in _DECIMAL_LIMITS.items() if name in stated
+        }
+        return {
+            "type": ["string", "number"],
+            "pattern": _DECIMAL_TEXT,
+            "patternMessage": "Must be a number.",
+            "decimal": limits,
+        }
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        model = cast("type[BaseModel]", schema["cls"])
+        described = super().model_schema(schema)
+        if not schema.get("root_model"):
+            _check_wire_names(model)
+            described.setdefault("additionalProperties", False)
+        return described
+
+    def dataclass_schema(self, schema: core_schema.DataclassSchema) -> JsonSchemaValue:
+        return {"additionalProperties": False} | super().dataclass_schema(schema)
+
+    def typed_dict_schema(self, schema: core_schema.TypedDictSchema) -> JsonSchemaValue:
+        return {"additionalProperties": False} | super().typed_dict_schema(schema)
+
+    def dict_schema(self, schema: core_schema.DictSchema) -> JsonSchemaValue:
+        described = super().dict_schema(schema)
+        if "patternProperties" in described:
+            described.setdefault("additionalProperties", False)
+        if schema.get("keys_schema", {"type": "any"})["type"] == "int":
+            described["propertyNames"] = {"pattern": "^-?[0-9]+$"}
+        return described
+
+    def datetime_schema(self, schema: core_schema.DatetimeSchema) -> JsonSchemaValue:
+        if schema.get("tz_constraint") == "naive":
+            raise ValueError("a time without an offset can't be kept; use AwareDatetime")
+        return super().datetime_schema(schema)
+
+
+def _check_wire_names(model: type[BaseModel]) -> None:
+    for name, field in model.model_fields.items():
+        read = field.validation_alias or name
+        read = getattr(read, "choices", [read])[0]
+        if read != (field.serialization_alias or name):
+            raise ValueError(f"`{name}` is read and written under different names; give it one `alias`")
+
+
+def _is_dict(model: type) -> bool:
+    return (get_origin(model) or model) is dict
+
+
+def model_schema(model: type) -> JsonObject:
+    if _is_dict(model) and getattr(model, "__args__", (str, Any)) in ((str, Any), (str, object)):
+        return {"$schema": DIALECT, "type": "object", "additionalProperties": True}
+    if get_origin(model) or not (isinstance(cast("object", model), type) and issubclass(model, BaseModel)):
+        raise ValueError(f"{model!r} is not a pydantic model or `dict`.")
+    limits = Limits()
+    try:
+        generated = model.model_json_schema(schema_generator=_WireSchema)
+        schema = as_object(
+            normalize(generated, max_bytes=limits.definition_bytes, max_depth=limits.payload_depth)
+        )
+    except (PydanticUserError, PydanticUndefinedAnnotation, ValueError) as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise ValueError(f"The model {model.__name__} can't be described: {cause}.") from error
+    for _, node in SchemaTree(schema).objects():
+        format = as_text(node.get("format"))
+        if format is not None and format.startswith("uuid"):
+            node["format"] = "uuid"
+        elif format not in FORMATS:
+            node.pop("format", None)
+        # Otherwise a field would be labelled with the name of its class.
+        for name, member in as_object(node.get("properties")).items():
+            as_object(member).setdefault("title", label_of(name))
+    return {"$schema": DIALECT} | schema
+
+
+def bind_model(model: type, value: Json) -> object:
+    """Raises ValueError, which never holds the value. The result shares nothing with it."""
+    copy = _plain(value)
+    if _is_dict(model):
+        if not isinstance(copy, dict):
+            raise ValueError("The value is not an object.")
+        return copy
+    try:
+        # Pydantic's JSON mode would round long decimals, and its strict Python mode takes no dates as text.
+        return cast("type[BaseModel]", model).model_validate(copy, strict=False, by_alias=True)
+    except ValidationError as error:
+        kinds = sorted({each["type"] for each in error.errors(include_input=False, include_url=False)})
+    raise ValueError(f"The value does not fit {model.__name__}: {', '.join(kinds)}.")
+
+
+def dump_model(instance: object) -> JsonObject:
+    """Raises ValueError. Decimals are written as numbers, with every digit."""
+    plain = _plain(instance)
+    if not isinstance(plain, dict):
+        raise ValueError("The value is not a pydantic model or a dict.")
+    return plain
+
+
+def _plain(value: object) -> Json:
+    # The caller knows which size limit applies. This depth only stops cycles.
+    return normalize(value, max_bytes=sys.maxsize, max_depth=2 * Limits().payload_depth)
