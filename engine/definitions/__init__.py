@@ -1,3 +1,59 @@
-from .durations import format_duration, parse_duration
+"""Workflow definitions, as documents or in Python, and the plans that they become."""
 
-__all__ = ["format_duration", "parse_duration"]
+from .adhoc import adhoc_plan
+from .document import document_schema
+from .durations import format_duration, parse_duration
+from .plan import (
+    Decision,
+    Due,
+    Each,
+    Effect,
+    EndStep,
+    ForkStep,
+    JoinStep,
+    Moment,
+    Plan,
+    Reason,
+    Reminders,
+    RouteStep,
+    Scope,
+    SignalStep,
+    SoftMoment,
+    Start,
+    Step,
+    StepFailure,
+    TaskStep,
+    Value,
+)
+from .registration import ADHOC_KEY, load_plan, read_definition, read_folder
+
+__all__ = [
+    "ADHOC_KEY",
+    "Decision",
+    "Due",
+    "Each",
+    "Effect",
+    "EndStep",
+    "ForkStep",
+    "JoinStep",
+    "Moment",
+    "Plan",
+    "Reason",
+    "Reminders",
+    "RouteStep",
+    "Scope",
+    "SignalStep",
+    "SoftMoment",
+    "Start",
+    "Step",
+    "StepFailure",
+    "TaskStep",
+    "Value",
+    "adhoc_plan",
+    "document_schema",
+    "format_duration",
+    "load_plan",
+    "parse_duration",
+    "read_definition",
+    "read_folder",
+]

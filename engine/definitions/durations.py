@@ -16,7 +16,9 @@ _LONGEST_DAYS = 36_500
 def parse_duration(text: str) -> timedelta:
     match = _DURATION.fullmatch(text)
     if match is None:
-        raise ValueError("A duration is written in ISO 8601, such as PT30M, PT4H or P3D, and is not negative.")
+        raise ValueError(
+            "A duration is written in ISO 8601, such as PT30M, PT4H or P3D, and is not negative."
+        )
     years, months, *fixed = (Decimal((part or "0").replace(",", ".")) for part in match.groups())
     if years or months:
         raise ValueError(
@@ -38,7 +40,9 @@ def format_duration(duration: timedelta) -> str:
     minutes, whole = divmod(rest, 60)
     seconds = f"{whole}.{duration.microseconds:06}".rstrip("0").rstrip(".")
     time = "".join(
-        amount + unit for amount, unit in ((str(hours), "H"), (str(minutes), "M"), (seconds, "S")) if amount != "0"
+        amount + unit
+        for amount, unit in ((str(hours), "H"), (str(minutes), "M"), (seconds, "S"))
+        if amount != "0"
     )
     if not duration.days:
         return f"PT{time or '0S'}"

@@ -49,6 +49,8 @@ Effect = Callable[[Scope], JsonObject]
 """Gives the whole next state."""
 Moment = Callable[[Scope, datetime], datetime]
 """Gives a time with an offset, from the time at which the task is created."""
+SoftMoment = Callable[[Scope, datetime], datetime | None]
+"""Like a Moment, but None where the state names no time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +109,7 @@ class TaskStep:
     data_fields: Callable[[JsonObject], Sequence[FormField]]
     decisions: Mapping[str, Decision]
     due: Due | None
-    soft_due: Moment | None
+    soft_due: SoftMoment | None
     reminders: Reminders | None
     each: Each | None
     require_subject_version: bool
