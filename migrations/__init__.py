@@ -1,0 +1,82 @@
+"""Bringing a database's schema up to this release, and checking that it is."""
+
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, NullPool, func, inspect, select
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+from sqlalchemy.schema import CreateSchema
+
+from ..storage.connections import connect
+from ..storage.tables import SCHEMA
+
+OLDEST_POSTGRESQL = 15
+_LOCK = int.from_bytes(b"taskinbx")
+_scripts = ScriptDirectory(str(Path(__file__).parent))
+
+
+class SchemaMismatch(Exception):
+    """The database is not one that this release can use as it is."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message
+
+
+async def migrate(url: str) -> None:
+    """Apply the missing migrations in one transaction. Nodes that do so at the same moment take turns."""
+    async with transaction(url) as connection:
+        await connection.run_sync(_upgrade)
+
+
+async def require_current(url: str) -> None:
+    async with transaction(url) as connection:
+        found = await connection.run_sync(_revision)
+    if found != _scripts.get_current_head():
+        state = "has no taskinbox schema" if found is None else "is behind this release"
+        raise SchemaMismatch(f"The database {state}. Run `taskinbox migrate`.")
+
+
+@asynccontextmanager
+async def transaction(url: str) -> AsyncGenerator[AsyncConnection]:
+    def unprepared() -> object:
+        """Keeps no prepared statement, so that it works through a transaction pooler too."""
+        driver: Any = engine.dialect.dbapi
+        opener = partial(connect, url, statement_cache_size=0)
+        return driver.connect(async_creator_fn=opener, prepared_statement_cache_size=0)
+
+    engine = create_async_engine("postgresql+asyncpg://", creator=unprepared, poolclass=NullPool)
+    try:
+        async with engine.begin() as connection:
+            yield connection
+    finally:
+        await engine.dispose()
+
+
+def _revision(connection: Connection) -> str | None:
+    if (connection.dialect.server_version_info or (0,)) < (OLDEST_POSTGRESQL,):
+        raise SchemaMismatch(f"taskinbox needs PostgreSQL {OLDEST_POSTGRESQL} or newer.")
+    found = MigrationContext.configure(
+        connection, opts={"version_table_schema": SCHEMA}
+    ).get_current_revision()
+    if found is not None and found not in {script.revision for script in _scripts.walk_revisions()}:
+        raise SchemaMismatch("The database was migrated by a newer release of taskinbox. Upgrade this one.")
+    return found
+
+
+def _upgrade(connection: Connection) -> None:
+    connection.execute(select(func.pg_advisory_xact_lock(_LOCK)))
+    _revision(connection)
+    # Checked first, because IF NOT EXISTS would still ask for the right to create schemas.
+    if not inspect(connection).has_schema(SCHEMA):
+        connection.execute(CreateSchema(SCHEMA))
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(_scripts.dir).replace("%", "%%"))
+    command.upgrade(config, "head")

@@ -1,0 +1,1 @@
+"""Tables and all SQL, in SQLAlchemy Core over asyncpg."""

@@ -1,0 +1,180 @@
+"""A page of tasks, in any order and under any conditions.
+
+A list is made of lanes: a principal's inbox entries, or the tasks of one status. Each lane has an index in
+every order, and a UNION ALL of them runs as a merge that reads only as far as the page needs. Conditions that
+few tasks meet would make that walk long, so it is bounded, and when it finds too little the planner gathers
+the matches by whichever index suits.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import BigInteger, Table, any_, exists, func, literal_column, select, true, tuple_, union_all
+from sqlalchemy.sql.selectable import FromClause
+
+from .conditions import Conditions, Shape, clauses, columns_read, prepare, same
+from .links import Link
+from .rows import Projection
+from .statements import Expression, Query, Row, Statement, constant, param, plain
+from .tables import NAMES, inbox_entries, task_terms, tasks
+
+FIRST_WALK = 300
+LONGEST_WALK = 20_000
+# One match in this many rows is where walking on costs about as much as gathering.
+RARE = 300
+_FEW_TASKS_EACH = {"workflow_id", "subject_key"}
+
+
+class Lanes(NamedTuple):
+    tenant: str
+    table: Table
+    """inbox_entries, whose lanes are principals, or tasks, whose lanes are statuses."""
+    names: Sequence[str]
+
+
+class Range(NamedTuple):
+    """Rows in the order of `columns`, strictly between two positions."""
+
+    columns: tuple[str, ...]
+    descending: bool
+    start: Sequence[Any] | None
+    stop: Sequence[Any] | None
+
+
+class _RangeShape(NamedTuple):
+    columns: tuple[str, ...]
+    descending: bool
+    starts: bool
+    stops: bool
+
+    def order(self, table: FromClause) -> list[Expression]:
+        return [table.c[name].desc() if self.descending else table.c[name] for name in self.columns]
+
+    def bounds(self, table: FromClause) -> list[Expression]:
+        key = tuple_(*(table.c[name] for name in self.columns))
+
+        def bound(end: str, above: bool) -> Expression:
+            edge = tuple_(*(param(f"{end}_{name}", plain(table.c[name].type)) for name in self.columns))
+            return key > edge if above else key < edge
+
+        ends = [("start", self.starts, not self.descending), ("stop", self.stops, self.descending)]
+        return [bound(end, above) for end, given, above in ends if given]
+
+
+def _prepare_range(span: Range) -> tuple[_RangeShape, dict[str, Any]]:
+    values = {
+        f"{end}_{name}": value
+        for end, position in (("start", span.start), ("stop", span.stop))
+        if position is not None
+        for name, value in zip(span.columns, position, strict=True)
+    }
+    return _RangeShape(span.columns, span.descending, span.start is not None, span.stop is not None), values
+
+
+def meeting(shape: Shape) -> list[Expression]:
+    """The clauses on `tasks` for conditions on a task or its terms."""
+    found = clauses(shape, tasks)
+    if on_terms := clauses(shape, task_terms):
+        found.append(exists().where(same(task_terms, tasks, task_id="id"), *on_terms))
+    return found
+
+
+def within(in_inbox: bool) -> list[Expression]:
+    """Lets the planner start from an inbox's entries, where that is the smaller side."""
+    in_lanes = inbox_entries.c.lane == any_(param("lanes", NAMES))
+    return [exists().where(same(inbox_entries, tasks, id="id"), in_lanes)] if in_inbox else []
+
+
+@lru_cache(maxsize=256)
+def _walk(projection: Projection, table: Table, lanes: int, span: _RangeShape, shape: Shape) -> Statement:
+    # Hidden in a subquery, the bound does not tempt the planner to read and sort whole lanes.
+    bound = select(param("bound", BigInteger())).scalar_subquery()
+    tenant, names = param("tenant"), param("lanes", NAMES)
+    lane_column = table.c.lane if table is inbox_entries else table.c.status
+    narrowing = [*span.bounds(table), *(clauses(shape, table) if table is inbox_entries else ())]
+
+    def lane(place: int) -> Query:
+        name: Expression = names.self_group().op("", return_type=plain(lane_column.type))(
+            literal_column(f"[{place}]")
+        )
+        return (
+            select(*(table.c[column] for column in span.columns))
+            .where(table.c.tenant == tenant, lane_column == name, *narrowing)
+            .order_by(*span.order(table))
+            .limit(bound)
+        )
+
+    merged = union_all(*(lane(place + 1) for place in range(lanes))).subquery("merged")
+    distinct = select(merged).distinct().order_by(*span.order(merged)).limit(bound).subquery("once")
+    step = func.row_number().over(order_by=span.order(distinct), rows=(None, 0)).label("step")
+    walked = select(distinct, step).subquery("walked")
+
+    task = projection.query().where(
+        tasks.c.tenant == tenant, tasks.c.id == walked.c.id, *clauses(shape, tasks)
+    )
+    if on_terms := clauses(shape, task_terms):
+        # As a scalar subquery it is checked first, and spares reading the tasks that fail it.
+        terms = select(true()).where(task_terms.c.tenant == tenant, task_terms.c.task_id == walked.c.id)
+        task = task.where(terms.where(*on_terms).correlate(walked).scalar_subquery())
+    found = task.correlate(walked).offset(constant(0)).lateral("found")
+    last = walked.c.step == bound
+    # The walk's last step always gives a row, which tells a walk that was cut short from one that ended.
+    cut_at = func.nullif(last, constant("false")).label("cut")
+    return Statement(
+        select(
+            *found.c, cut_at, walked.c.id.label("walked_id"), walked.c[span.columns[0]].label("walked_key")
+        )
+        .select_from(walked.outerjoin(found, true()))
+        .where(found.c.id.is_not(None) | last)
+        .order_by(*span.order(walked))
+        .limit(select(param("limit", BigInteger())).scalar_subquery())
+    )
+
+
+@lru_cache(maxsize=256)
+def _gather(projection: Projection, in_inbox: bool, span: _RangeShape, shape: Shape) -> Statement:
+    keys = select(tasks.c.tenant, *(tasks.c[name] for name in span.columns))
+    # The fence keeps the planner off the ordered indexes, where the walk has already found too little.
+    matches = (
+        keys.where(*meeting(shape), *within(in_inbox), *span.bounds(tasks)).offset(constant(0)).subquery()
+    )
+    first = select(matches).order_by(*span.order(matches)).limit(param("limit", BigInteger())).subquery()
+    return Statement(
+        projection.query().join_from(first, tasks, same(tasks, first, id="id")).order_by(*span.order(first))
+    )
+
+
+def _padded(lanes: int) -> int:
+    """Round up, so that a few statements serve every number of lanes."""
+    unit = 1 if lanes <= 8 else 4 if lanes <= 32 else 16 if lanes <= 128 else 128
+    return -(-lanes // unit) * unit
+
+
+async def page(
+    link: Link, projection: Projection, lanes: Lanes | None, span: Range, conditions: Conditions, limit: int
+) -> list[Row]:
+    """The first tasks of the range that meet the conditions. Without lanes, the list spans tenants."""
+    shape, values = prepare(conditions)
+    width, id_place = len(projection.names), projection.names.index("id")
+    rows: list[Row] = []
+    if lanes is not None:
+        if not lanes.names:
+            return rows
+        values |= {"tenant": lanes.tenant, "lanes": lanes.names}
+        bound, walked = max(FIRST_WALK, 2 * limit), 0
+        while _FEW_TASKS_EACH.isdisjoint(columns_read(conditions)):
+            span_shape, span_values = _prepare_range(span)
+            statement = _walk(projection, lanes.table, _padded(len(lanes.names)), span_shape, shape)
+            found = await link.fetch(statement, **values, **span_values, bound=bound, limit=limit - len(rows))
+            rows += [row[:width] for row in found if row[id_place] is not None]
+            if len(rows) == limit or not found or not found[-1][width]:
+                return rows
+            span = span._replace(start=(found[-1][-1], found[-1][-2])[-len(span.columns) :])
+            walked += bound
+            if len(rows) * RARE < walked or walked > LONGEST_WALK:
+                break
+            bound = 2 * walked * limit // len(rows)
+    span_shape, span_values = _prepare_range(span)
+    statement = _gather(projection, lanes is not None and lanes.table is inbox_entries, span_shape, shape)
+    return [*rows, *await link.fetch_planned(statement, **values, **span_values, limit=limit - len(rows))]

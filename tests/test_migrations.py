@@ -1,0 +1,46 @@
+import asyncio
+
+import asyncpg
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from taskinbox.migrations import SchemaMismatch, migrate, require_current, transaction
+from taskinbox.storage.tables import SCHEMA, metadata
+
+DEFINITIONS = """
+    SELECT indexdef FROM pg_indexes WHERE schemaname = 'taskinbox' AND tablename <> 'alembic_version'
+    UNION ALL
+    SELECT conname || pg_get_constraintdef(oid) FROM pg_constraint
+    WHERE contype = 'c' AND connamespace = 'taskinbox'::regnamespace
+    UNION ALL
+    SELECT concat_ws(' ', table_name, column_name, collation_name) FROM information_schema.columns
+    WHERE table_schema = 'taskinbox' AND table_name <> 'alembic_version'
+"""
+
+
+async def test_migrations_and_tables_agree(database_url, empty_database_url):
+    def differences(connection):
+        options = {"version_table_schema": SCHEMA, "include_schemas": True}
+        return compare_metadata(MigrationContext.configure(connection, opts=options), metadata)
+
+    async with transaction(database_url) as migrated, transaction(empty_database_url) as declared:
+        assert await migrated.run_sync(differences) == []
+        # Alembic compares neither checks, index predicates nor collations.
+        await declared.exec_driver_sql("CREATE SCHEMA taskinbox")
+        await declared.run_sync(metadata.create_all)
+        found = [sorted(await each.exec_driver_sql(DEFINITIONS)) for each in (migrated, declared)]
+        assert found[0] == found[1]
+
+
+async def test_a_schema_that_is_behind_or_too_new_is_refused(empty_database_url):
+    with pytest.raises(SchemaMismatch, match="taskinbox migrate"):
+        await require_current(empty_database_url)
+    await asyncio.gather(*(migrate(empty_database_url) for _ in range(3)))
+    await require_current(empty_database_url)
+
+    connection = await asyncpg.connect(empty_database_url)
+    await connection.execute("UPDATE taskinbox.alembic_version SET version_num = '9999'")
+    await connection.close()
+    for check in (require_current, migrate):
+        with pytest.raises(SchemaMismatch, match="newer release"):
+            await check(empty_database_url)
