@@ -1,0 +1,27 @@
+"""A Strawberry schema with the exact scalars, and the way back from its graphql-core form."""
+
+from collections.abc import Iterable
+
+import strawberry
+from graphql import GraphQLField, GraphQLSchema
+from strawberry.schema.config import StrawberryConfig
+from strawberry.schema.schema_converter import GraphQLCoreConverter
+from strawberry.types.field import StrawberryField
+
+from .scalars import SCALARS
+
+
+def make_schema(
+    query: type, mutation: type | None = None, subscription: type | None = None, *, types: Iterable[type] = ()
+) -> strawberry.Schema:
+    config = StrawberryConfig(scalar_map=SCALARS)
+    return strawberry.Schema(query, mutation, subscription, types=types, config=config)
+
+
+def core_schema(schema: strawberry.Schema) -> GraphQLSchema:
+    return schema._schema  # pyright: ignore[reportPrivateUsage]
+
+
+def declaration(field: GraphQLField) -> StrawberryField | None:
+    """None for the fields of introspection."""
+    return field.extensions.get(GraphQLCoreConverter.DEFINITION_BACKREF)
