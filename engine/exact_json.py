@@ -115,6 +115,7 @@ class _Copier:
             check_text(value)
             return value
         if type(value) is int:
+            self.room -= value.bit_length() // 4 or 1
             if abs(value) >= _INTEGER_BOUND:
                 raise InexactData("number", MAX_DIGITS)
             return value
@@ -123,13 +124,19 @@ class _Copier:
         if type(value) is list:
             return self._list(cast("list[object]", value), depth + 1)
         if value is None or type(value) is bool:
+            self.room -= 4
             return value
         if type(value) is float:
             if not math.isfinite(value):
                 raise InexactData("number", MAX_DIGITS)
+            self.room -= 3
             return value
         if isinstance(value, Decimal):
-            return _plain_number(value)
+            plain = _plain_number(value)
+            if not isinstance(plain, Decimal):
+                return self.copy(plain, depth)
+            self._enter(depth, len(str(plain)), 0)
+            return plain
         if isinstance(value, BaseModel):
             return self._model(value, depth)
         if isinstance(value, Mapping):
@@ -138,20 +145,24 @@ class _Copier:
             return self._list(cast("Collection[object]", value), depth + 1)
         return self.copy(self._simpler(value), depth)
 
-    def _enter(self, depth: int, least_bytes: int) -> None:
+    def _enter(self, depth: int, punctuation: int, count: int) -> None:
         if depth > self.max_depth:
             raise InexactData("depth", self.max_depth)
-        self.room -= least_bytes
-        if self.room < 0:
+        self.room -= punctuation
+        if self.room < count:
             raise InexactData("size", self.max_bytes)
 
     def _list(self, items: Collection[object], depth: int) -> Json:
-        self._enter(depth, 2 * len(items))
-        copy = self.copy
-        return [copy(item, depth) for item in items] if items else []
+        count = len(items)
+        self._enter(depth, count + 1, count)
+        copied: list[Json] = []
+        for item in items:
+            copied.append(self.copy(item, depth))
+        return copied
 
     def _object(self, members: Mapping[object, object], depth: int) -> Json:
-        self._enter(depth, 3 * len(members))
+        count = len(members)
+        self._enter(depth, 2 * count + 1, 3 * count)
         copied: JsonObject = {}
         for key, member in members.items():
             name = self.copy(key, depth) if isinstance(key, str) or self.in_model else None
