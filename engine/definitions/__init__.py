@@ -1,8 +1,10 @@
 """Workflow definitions, as documents or in Python, and the plans that they become."""
 
 from .adhoc import adhoc_plan
+from .builder import Definition, TaskBuilder
 from .document import document_schema
 from .durations import format_duration, parse_duration
+from .functions import StepContext
 from .plan import (
     Decision,
     Due,
@@ -30,6 +32,7 @@ from .registration import ADHOC_KEY, load_plan, read_definition, read_folder
 __all__ = [
     "ADHOC_KEY",
     "Decision",
+    "Definition",
     "Due",
     "Each",
     "Effect",
@@ -46,7 +49,9 @@ __all__ = [
     "SoftMoment",
     "Start",
     "Step",
+    "StepContext",
     "StepFailure",
+    "TaskBuilder",
     "TaskStep",
     "Value",
     "adhoc_plan",

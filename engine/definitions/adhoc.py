@@ -16,7 +16,7 @@ _LONGEST_CACHED = 16 * 1024
 def adhoc_plan(
     decisions: Sequence[tuple[str, str | None, Json]], require_subject_version: bool, limits: Limits
 ) -> Plan:
-    """Its start takes the task's title, description, users, roles, queues, exclude, priority, dueAt and data."""
+    """Its start takes title, description, users, roles, queues, exclude, priority, dueAt and data."""
     written = dumps(checked_size([list(decision) for decision in decisions], Faults(None), limits))
     build = _plan if len(written) <= _LONGEST_CACHED else _plan.__wrapped__
     return build(written, require_subject_version, limits)

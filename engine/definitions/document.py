@@ -1,6 +1,7 @@
 """The shape of a definition document. `definition.schema.json` is generated from it."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, cast
 
 from pydantic import (
     AfterValidator,
@@ -25,7 +26,7 @@ def _name(text: str) -> str:
     return text
 
 
-def _either(wanted: str, holds: Any, *schemas: JsonObject) -> GetPydanticSchema:
+def _either(wanted: str, holds: Callable[[object], bool], *schemas: JsonObject) -> GetPydanticSchema:
     """A union that fails with one message, rather than one for each of its members."""
 
     def check(value: object) -> object:
@@ -47,8 +48,10 @@ def _is_priority(value: object) -> bool:
     return isinstance(value, str) or (type(value) is int and 0 <= value <= 100)
 
 
-def _is_names(value: Any) -> bool:
-    return bool(value.strip()) if type(value) is str else type(value) is list and all(map(_is_names, value))
+def _is_names(value: object) -> bool:
+    if isinstance(value, list):
+        return all(map(_is_names, cast("list[object]", value)))
+    return isinstance(value, str) and bool(value.strip())
 
 
 def _is_data(value: object) -> bool:
@@ -115,7 +118,7 @@ class Intake(Part):
 
 
 class Start(Intake):
-    """How a workflow begins. With neither `payload` nor `inputs` it takes any object; `payload: null` takes none."""
+    """With neither `payload` nor `inputs` it takes any object. With `payload: null` it takes none."""
 
     title: Text = None
 

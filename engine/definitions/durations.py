@@ -22,7 +22,7 @@ def parse_duration(text: str) -> timedelta:
     years, months, *fixed = (Decimal((part or "0").replace(",", ".")) for part in match.groups())
     if years or months:
         raise ValueError(
-            "A duration cannot count months or years, whose length varies. Write days (P30D) or minutes (PT30M)."
+            "Months and years vary in length. Write a duration in days (P30D) or minutes (PT30M)."
         )
     seconds = sum((amount * unit for amount, unit in zip(fixed, _SECONDS, strict=True)), Decimal(0))
     if seconds > _LONGEST_DAYS * 86400:

@@ -24,7 +24,7 @@ def unknown(what: str, name: str, known: Collection[str]) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    """A place in a document. What is absent or misshapen reads as empty, so that checking can go on past it."""
+    """A place in a document. What is absent or misshapen reads as empty, so that checks can go on."""
 
     value: Json
     path: Path = ()

@@ -86,7 +86,7 @@ class Reminders:
 
 @dataclass(frozen=True, slots=True)
 class Each:
-    """A task for every item of a list. Decisions that lead to `next` are counted; any other leaves at once."""
+    """A task for every item of a list. Decisions that lead to `next` count; any other leaves at once."""
 
     items: Value
     next: str

@@ -35,14 +35,15 @@ class State:
             variable for entry, variable in read_variables(root["variables"]) if not faults.within(entry)
         ]
         self.catalog = Catalog(sound)
-        self.schema = self.catalog.state_schema() if sound else None
+        self.schema: JsonObject | None = self.catalog.state_schema() if sound else None
         self.names = _state_names(root)
         self._contract = None
         if root["state"] and not faults.within(root["state"]):
             written = cast("JsonObject", root["state"].value)
             if self.schema:
                 properties = Node(self.schema)["properties"].members | root["state"]["properties"].members
-                written = {**written, "properties": {key: node.value for key, node in properties.items()}}
+                merged: JsonObject = {key: node.value for key, node in properties.items()}
+                written = dict(written, properties=merged)
             self.schema, self._contract = written, Contract.of_schema(written)
 
     def effect(self, contract: Contract, assignments: Value, *, payload_is_state: bool = False) -> Effect:

@@ -13,7 +13,7 @@ from .faults import Faults, Node, pointer
 from .plan import Moment, Reason, Scope, SoftMoment, StepFailure, Value
 
 Code = Mapping[str, Callable[[Scope], Any]]
-"""Functions that stand in for parts of a document, by JSON Pointer. They lie beside it, so no document can name one."""
+"""Functions that stand in for parts of a document, by JSON Pointer. No document can name one."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -188,7 +188,7 @@ def _read(builder: _Builder, source: str | bytes) -> Json:
     except MarkedYAMLError as error:
         raise _syntax_error(error, source) from None
     except (ValueError, OverflowError, AssertionError):
-        # The parser lets these out for an escape beyond Unicode, and for a %YAML version that it doesn't know.
+        # The parser lets these out for an escape beyond Unicode, and for an unknown %YAML version.
         message = "This is not YAML 1.2 or JSON: an escape or a directive after this point cannot be read."
         raise _Unreadable("syntax", message, max(builder.lines.values(), default=1)) from None
 

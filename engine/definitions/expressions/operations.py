@@ -144,7 +144,7 @@ def _add(budget: Budget, left: Any, right: Any) -> Any:
         joined = cast("list[Any]", (left or []) + right)
         budget.spend(len(joined) // 8)
         return joined
-    return left + right if isinstance(left, datetime | timedelta) else _sum(budget, left, right)
+    return operator.add(left, right) if isinstance(left, datetime | timedelta) else _sum(budget, left, right)
 
 
 def _subtract(budget: Budget, left: Any, right: Any) -> Any:
@@ -153,7 +153,7 @@ def _subtract(budget: Budget, left: Any, right: Any) -> Any:
 
 def _equal(budget: Budget, left: Any, right: Any) -> bool:
     budget.spend(2)
-    kind = cast("type", type(left))
+    kind: object = left.__class__
     if kind in _NUMBERS and type(right) in _NUMBERS:
         budget.spend(4)
         return decimal(left) == decimal(right)

@@ -42,7 +42,7 @@ class Term:
     value: Json = None
 
     def walk(self) -> Iterator["Term"]:
-        pending = [self]
+        pending: list[Term] = [self]
         while pending:
             term = pending.pop()
             pending.extend(term.parts)
