@@ -192,7 +192,7 @@ class Definition(Generic[State]):
     def signal(self, id: str, *, signal: str, payload: Any = None, apply: Any = None, next: str) -> None:
         self._add(id, "signal", signal=signal, **_intake(payload, apply, next))
 
-    def end(self, id: str, *, result: FromState[State, object] | Mapping[str, Any] | Json = None) -> None:
+    def end(self, id: str, *, result: "FromState[State, object] | Mapping[str, Any] | Json" = None) -> None:
         self._add(id, "end", result=Computed(result))
 
     def plan(self, limits: Limits = _DEFAULT_LIMITS) -> Plan:
