@@ -8,7 +8,7 @@ from ..exact_json import Json, JsonObject, dumps, loads
 from ..limits import Limits
 from .faults import Faults
 from .plan import Plan
-from .registration import ADHOC_KEY, checked_size, register
+from .registration import ADHOC_KEY, exact_copy, register
 
 _LONGEST_CACHED = 16 * 1024
 
@@ -17,7 +17,7 @@ def adhoc_plan(
     decisions: Sequence[tuple[str, str | None, Json]], require_subject_version: bool, limits: Limits
 ) -> Plan:
     """Its start takes title, description, users, roles, queues, exclude, priority, dueAt and data."""
-    written = dumps(checked_size([list(decision) for decision in decisions], Faults(None), limits))
+    written = dumps(exact_copy([list(decision) for decision in decisions], Faults(None), limits))
     build = _plan if len(written) <= _LONGEST_CACHED else _plan.__wrapped__
     return build(written, require_subject_version, limits)
 
@@ -25,7 +25,9 @@ def adhoc_plan(
 @lru_cache(maxsize=256)
 def _plan(written: str, require_subject_version: bool, limits: Limits) -> Plan:
     decisions = cast("list[tuple[str, str | None, Json]]", loads(written))
-    outcomes = dict.fromkeys(name for name, _, _ in decisions if name.strip())
+    outcomes = dict.fromkeys(
+        name for name, _, _ in decisions if name.strip() and len(name) <= limits.name_length
+    )
     step = "task"
     while step in outcomes:
         step += "_"
@@ -46,7 +48,7 @@ def _plan(written: str, require_subject_version: bool, limits: Limits) -> Plan:
                 "label": label if label and label.strip() else None,
                 "payload": schema,
                 "set": {"result": "${payload}"},
-                # A blank name is one fault, and shouldn't also count as a step that is missing.
+                # A bad name is one fault, and shouldn't also count as a step that is missing.
                 "next": name if name in outcomes else step,
             }
             for name, label, schema in decisions

@@ -107,7 +107,7 @@ class Definition(Generic[State]):
         self._state = state
         self._steps: list[dict[str, Any]] = []
         described = Described(None if state is dict else state)
-        self._draft = {
+        self._draft: dict[str, Any] = {
             "key": key,
             "version": version,
             "title": title,

@@ -34,15 +34,15 @@ class Compiler:
     def __init__(self, root: Node, code: Code, faults: Faults) -> None:
         self.state = State(root, faults)
         self._faults = faults
-        names = {"state": self.state.names, "workflow": _WORKFLOW, "payload": None, "actor": ()}
+        names = {"state": self.state.names, "workflow": _WORKFLOW, "actor": ()}
         self._values = Values(names, code, faults)
 
     def start(self, start: Node) -> Start:
         declared = "payload" in start or start["inputs"]
         contract = self._contract(start) if declared else Contract.anything()
-        values = self._values.seeing(payload=_payload_names(start)) if declared else self._values
+        values = self._values.seeing(payload=_payload_names(start) if declared else None)
         effect = self._effect(start, contract, values, payload_is_state=not start["inputs"])
-        return Start(contract, effect, values.text(start["title"]), start["next"].text)
+        return Start(contract, effect, self._values.text(start["title"]), start["next"].text)
 
     def step(self, step: Node) -> Step:
         name, values = step["id"].text, self._values

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, cast
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     GetPydanticSchema,
@@ -18,6 +19,7 @@ from pydantic_core import core_schema
 
 from ..exact_json import JsonObject
 from ..payloads import Variable
+from .faults import whole_number
 
 
 def _name(text: str) -> str:
@@ -41,11 +43,11 @@ def _either(wanted: str, holds: Callable[[object], bool], *schemas: JsonObject) 
 
 
 def _is_wait(value: object) -> bool:
-    return value in ("all", "first") or (type(value) is int and value > 0)
+    return value in ("all", "first") or (whole_number(value) or 0) > 0
 
 
 def _is_priority(value: object) -> bool:
-    return isinstance(value, str) or (type(value) is int and 0 <= value <= 100)
+    return isinstance(value, str) or whole_number(value) in range(101)
 
 
 def _is_names(value: object) -> bool:
@@ -63,7 +65,7 @@ def _is_items(value: object) -> bool:
 
 
 Name = Annotated[StrictStr, Field(min_length=1), AfterValidator(_name)]
-Count = Annotated[StrictInt, Field(ge=1, le=2**31 - 1)]
+Count = Annotated[StrictInt, Field(ge=1, le=2**31 - 1), BeforeValidator(lambda n: whole_number(n) or n)]
 Next = Annotated[Name, Field(description="The id of the step to go to.")]
 Text = Annotated[StrictStr | None, Field(description="Text, which may hold ${...} expressions.")]
 Schema = Annotated[Any, WithJsonSchema({"type": ["object", "null"]})]

@@ -16,6 +16,13 @@ def pointer(path: Path) -> str:
     return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in path)
 
 
+def whole_number(value: object) -> int | None:
+    """JSON has one kind of number, so 2.0 is as whole as 2."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value if type(value) is int else None
+
+
 def unknown(what: str, name: str, known: Collection[str]) -> str:
     folded = {candidate[:40].lower(): candidate for candidate in islice(known, 200)}
     close = get_close_matches(name[:40].lower(), folded, n=1)
@@ -56,14 +63,15 @@ class Node:
 
     @property
     def count(self) -> int | None:
-        return self.value if type(self.value) is int else None
+        return whole_number(self.value)
 
 
 class Faults:
-    def __init__(self, document: Json, lines: Mapping[str, int] | None = None) -> None:
+    def __init__(self, document: Json, lines: Mapping[Path, int] | None = None) -> None:
         self._root = Node(document)
         self._lines = lines or {}
         self._found: list[Violation] = []
+        self._paths: list[Path] = []
 
     def add(self, path: Path, kind: str, message: str, *, line: int | None = None) -> None:
         args = self._place(path, line)
@@ -74,21 +82,25 @@ class Faults:
             labels.insert(0, f"line {args['line']}")
         place = ", ".join(labels)
         located = f"{place[0].upper()}{place[1:]}: {message}" if place else message
+        self._paths.append(path)
         self._found.append(Violation(pointer(path), kind, located, args))
         if len(self._found) >= MOST_FAULTS:
             self.raise_any()
 
     def within(self, node: Node) -> bool:
-        return any((fault.path + "/").startswith(pointer(node.path) + "/") for fault in self._found)
+        return any(path[: len(node.path)] == node.path for path in self._paths)
 
     def raise_any(self) -> None:
         if self._found:
-            raise refusal(sorted(self._found, key=lambda fault: str(fault.args.get("line", "")).zfill(9)))
+            raise self.refusal()
+
+    def refusal(self) -> InvalidDefinition:
+        return refusal(sorted(self._found, key=lambda fault: str(fault.args.get("line", "")).zfill(9)))
 
     def _place(self, path: Path, line: int | None) -> dict[str, object]:
         step = self._root["steps"][path[1]] if len(path) > 1 and path[0] == "steps" else Node(None)
         decision = step["decisions"][path[3]] if len(path) > 3 and path[2] == "decisions" else Node(None)
-        enclosing = (self._lines.get(pointer(path[:length])) for length in range(len(path), -1, -1))
+        enclosing = (self._lines.get(path[:length]) for length in range(len(path), -1, -1))
         place = {
             "line": line or next(filter(None, enclosing), None),
             "definition": self._root["key"].text[:255],

@@ -98,12 +98,15 @@ def _caller(function: Callable[..., Any], arguments: list[str]) -> Callable[...,
         raise ValueError("A function is needed here.")
     if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
         raise ValueError("The function cannot be async: it runs inside a transaction, and may run again.")
-    if _takes(function, len(arguments)):
-        return lambda _scope, *given: function(*given)
-    if _takes(function, len(arguments) + 1):
-        return lambda scope, *given: function(*given, StepContext.of(scope))
-    forms = (", ".join(names) for names in (arguments, [*arguments, "context"]))
-    raise ValueError("The function must take ({}) or ({}).".format(*forms))
+    wants_context = not _takes(function, len(arguments))
+    if wants_context and not _takes(function, len(arguments) + 1):
+        forms = (", ".join(names) for names in (arguments, [*arguments, "context"]))
+        raise ValueError("The function must take ({}) or ({}).".format(*forms))
+
+    def call(scope: Scope, *given: object) -> object:
+        return function(*given, StepContext.of(scope)) if wants_context else function(*given)
+
+    return call
 
 
 def _takes(function: Callable[..., Any], count: int) -> bool:

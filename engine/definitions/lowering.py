@@ -11,7 +11,7 @@ from .expressions import escape
 from .faults import Faults, Node, Path, pointer
 from .functions import as_json, effect_of, value_of
 from .plan import Plan, Scope
-from .registration import checked_size, register
+from .registration import exact_copy, register
 
 _PLACEHOLDER = "${null}"
 
@@ -38,7 +38,7 @@ class Applied:
 
 def plan_of(draft: dict[str, Any], state: type, limits: Limits) -> Plan:
     lowering = _Lowering(draft, state)
-    document = checked_size(lowering.lower(draft, ()), lowering.faults, limits)
+    document = exact_copy(lowering.lower(draft, ()), lowering.faults, limits)
     _check_first_state(Node(document), draft, lowering.faults)
     return register(document, lowering.faults, limits, lowering.code)
 
@@ -68,7 +68,9 @@ class _Lowering:
                     return part
         except ValueError as error:
             self.faults.add(path, "model" if isinstance(part, Described) else "invalid", str(error))
-            return {Computed: _PLACEHOLDER, Applied: dict[str, Json]()}.get(type(part))
+            if isinstance(part, Described):
+                return None
+            return _PLACEHOLDER if isinstance(part, Computed) else dict[str, Json]()
 
     def _computed(self, source: object, path: Path, condition: bool = False) -> object:
         if callable(source):

@@ -118,11 +118,10 @@ def _ordered(value: Json, key: str = "") -> Json:
     return members
 
 
-def checked_size(document: Json, faults: Faults, limits: Limits) -> Json:
+def exact_copy(document: object, faults: Faults, limits: Limits) -> Json:
     """An exact copy of a document that was built rather than read."""
     try:
         return normalize(document, max_bytes=limits.definition_bytes, max_depth=limits.payload_depth)
     except InexactData as error:
         faults.add((), "invalid", str(error))
-        faults.raise_any()
-        raise
+        raise faults.refusal() from None

@@ -2,13 +2,23 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from ..exact_json import Json
 from .durations import parse_duration
-from .expressions import Evaluate, Names, Run, as_text, bounded, is_whole_expression, template, timestamp
+from .expressions import (
+    Evaluate,
+    Names,
+    Patterns,
+    Run,
+    as_text,
+    bounded,
+    is_whole_expression,
+    template,
+    timestamp,
+)
 from .faults import Faults, Node, pointer
 from .plan import Moment, Reason, Scope, SoftMoment, StepFailure, Value
 
@@ -21,6 +31,7 @@ class Values:
     names: Names
     code: Code
     faults: Faults
+    patterns: Patterns = field(default_factory=Patterns)
 
     def seeing(self, **names: Any) -> "Values":
         return replace(self, names={**self.names, **names})
@@ -104,7 +115,10 @@ class Values:
         match node.value:
             case str(text) if "${" in text:
                 return template(
-                    text, self.names, lambda fault: self.faults.add(node.path, "expression", fault)
+                    text,
+                    self.names,
+                    self.patterns,
+                    lambda fault: self.faults.add(node.path, "expression", fault),
                 )
             case dict():
                 members = {key: self._evaluate(member) for key, member in node.members.items()}

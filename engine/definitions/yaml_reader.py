@@ -1,7 +1,7 @@
 """Reads YAML 1.2, and so JSON, into exact values and the line of each.
 
-It builds on the parser's events, since a stock loader rounds numbers, turns dates into objects, forgets lines
-and expands aliases without limit.
+It builds on libyaml's events, since a stock loader rounds numbers, reads `no` as false, forgets lines and
+expands aliases without limit.
 """
 
 import re
@@ -11,13 +11,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.reader import ReaderError
+import yaml
+from yaml import events
 
-from ..exact_json import InexactData, Json, JsonObject, normalize, number
+from ..exact_json import InexactData, Json, JsonObject, loads, normalize, number
 from ..limits import Limits
-from .faults import Faults, Path, pointer
+from .faults import Faults, Path
 
 _WORDS: dict[str, Json] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
@@ -29,6 +28,17 @@ _DECIMAL = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 _LEADING_ZERO = re.compile(r"[-+]?0[0-9]+")
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
+# With the line separators that libyaml would fold into spaces, though YAML 1.2 keeps them.
+_UNPRINTABLE = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+# What JSON's strings allow and libyaml's don't. Escaped backslashes are matched only to keep in step.
+_JSON_ONLY = re.compile(r"\\\\|\\u[dD][89abAB]..\\u....|[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_HINTS = {
+    r"^ *\t": "Indent with spaces, not tabs.",
+    r"\xa0": "There is a no-break space here, which YAML does not take as a space.",
+    r"^```": "Remove the Markdown fence.",
+    r"(^|\s)//": "A comment starts with #.",
+    r"^[^'\"\n]*\$\{": "Text that holds ${...} is safest in quotes.",
+}
 
 
 class _Unreadable(Exception):
@@ -40,7 +50,7 @@ class _Unreadable(Exception):
 class _Builder:
     stream: Iterator[Any]
     limits: Limits
-    lines: dict[str, int] = field(default_factory=dict[str, int])
+    lines: dict[Path, int] = field(default_factory=dict[Path, int])
     flaws: list[tuple[Path, str, str, int]] = field(default_factory=list[tuple[Path, str, str, int]])
     anchors: dict[str, tuple[Json, int]] = field(default_factory=dict[str, tuple[Json, int]])
     size: int = 0
@@ -55,11 +65,13 @@ class _Builder:
                 elif self._value(event, ("",)) is not None:
                     message = "A second document starts here. A file holds one definition."
                     raise _Unreadable("syntax", message, _line(event))
+        if found is None:
+            raise _Unreadable("required", "The definition is empty.", None)
         return found
 
     def _value(self, event: Any, path: Path) -> Json:
         line, before = _line(event), self.size
-        self.lines.setdefault(pointer(path), line)
+        self.lines.setdefault(path, line)
         if len(path) > self.limits.payload_depth:
             raise self._too_deep(line)
         if isinstance(event, events.AliasEvent):
@@ -110,7 +122,7 @@ class _Builder:
             key = self._text(event, path)
             if len(key) > self.limits.name_length:
                 raise _Unreadable("size", f"A key has at most {self.limits.name_length} characters.", line)
-            self.lines[pointer((*path, key))] = line
+            self.lines[(*path, key)] = line
             value = self._value(next(self.stream), (*path, key))
             if key in written:
                 message = f'The key "{key}" is already given on line {written[key]}.'
@@ -128,13 +140,9 @@ class _Builder:
     def _text(self, event: Any, path: Path) -> str:
         text: str = event.value
         self.size += len(text)
-        # JSON escapes a character beyond U+FFFF as two halves, which the parser leaves apart.
-        whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        if "\0" in text or whole.count("\ufffd") != text.count("\ufffd"):
-            self.flaws.append(
-                (path, "syntax", "Text cannot hold NUL or half of a surrogate pair.", _line(event))
-            )
-        return whole.replace("\0", "\ufffd")
+        if "\0" in text:
+            self.flaws.append((path, "syntax", "Text cannot hold a NUL character.", _line(event)))
+        return text.replace("\0", "\ufffd")
 
     def _scalar(self, event: Any, path: Path) -> Json:
         text = self._text(event, path)
@@ -159,52 +167,57 @@ class _Builder:
 
 def read_yaml(source: str | bytes, limits: Limits) -> tuple[Json, Faults]:
     """The document, and its faults so far. Raises InvalidDefinition where there is no reading on."""
-    parser: Any = YAML(typ="safe", pure=True)
-    builder = _Builder(parser.parse(source), limits)
     try:
-        document = _read(builder, source)
+        text = _prepared(source, limits.definition_bytes)
+        builder = _Builder(cast("Any", yaml).parse(text, yaml.CSafeLoader), limits)
+        try:
+            document = builder.document()
+        except yaml.MarkedYAMLError as error:
+            raise _syntax_error(error, text) from None
     except _Unreadable as error:
         faults = Faults(None)
         faults.add((), error.kind, error.message, line=error.line)
-        faults.raise_any()
-        raise
+        raise faults.refusal() from None
     faults = Faults(document, builder.lines)
     for path, kind, message, line in builder.flaws:
         faults.add(path, kind, message, line=line)
     return document, faults
 
 
-def _read(builder: _Builder, source: str | bytes) -> Json:
-    limit = builder.limits.definition_bytes
+def _prepared(source: str | bytes, limit: int) -> str:
     if len(source) > limit or (isinstance(source, str) and len(source.encode(errors="replace")) > limit):
         raise _Unreadable("size", f"The definition is over the limit of {limit:,} bytes.", None)
     try:
-        return builder.document()
-    except ReaderError as error:
-        before = source[: cast("Any", error).position]
-        line = 1 + (before.count("\n") if isinstance(before, str) else before.count(b"\n"))
-        message = "This is not UTF-8 text, or it holds a control character. Save the file as UTF-8."
-        raise _Unreadable("syntax", message, line) from None
-    except MarkedYAMLError as error:
-        raise _syntax_error(error, source) from None
-    except (ValueError, OverflowError, AssertionError):
-        # The parser lets these out for an escape beyond Unicode, and for an unknown %YAML version.
-        message = "This is not YAML 1.2 or JSON: an escape or a directive after this point cannot be read."
-        raise _Unreadable("syntax", message, max(builder.lines.values(), default=1)) from None
+        text = source.removeprefix("\ufeff") if isinstance(source, str) else source.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise _Unreadable("syntax", "This is not UTF-8 text. Save the file as UTF-8.", line) from None
+    with suppress(ValueError):
+        loads(text)
+        text = _JSON_ONLY.sub(_as_yaml_escape, text)
+    if found := _UNPRINTABLE.search(text):
+        code = f"{ord(found[0]):04X}"
+        message = (
+            f"There is a control character here, U+{code}. Remove it, or write \\u{code} in double quotes."
+        )
+        raise _Unreadable("syntax", message, text.count("\n", 0, found.start()) + 1)
+    return text
 
 
-def _syntax_error(error: Any, source: str | bytes) -> _Unreadable:
-    line: int = (error.problem_mark or error.context_mark).line + 1
+def _as_yaml_escape(match: re.Match[str]) -> str:
+    character = cast("str", loads(f'"{match[0]}"'))
+    return f"\\U{ord(character):08X}"
+
+
+def _syntax_error(error: Any, text: str) -> _Unreadable:
+    line: int = error.problem_mark.line + 1
     message = f"This is not YAML or JSON: {error.problem}"
     if error.context_mark and error.context_mark.line + 1 != line:
         message += f", {error.context} from line {error.context_mark.line + 1}"
-    text = source if isinstance(source, str) else source.decode(errors="replace")
-    written = "".join(text.splitlines()[line - 1 : line])
-    if "\t" in written:
-        message += ". Indent with spaces, not tabs"
-    elif "${" in written:
-        message += ". Text that holds ${...} is safest in quotes"
-    return _Unreadable("syntax", message + ".", line)
+    # The parser often notices a mistake one line late.
+    nearby = "\n".join(text.splitlines()[max(line - 2, 0) : line])
+    hints = (hint for sign, hint in _HINTS.items() if re.search(sign, nearby, re.MULTILINE))
+    return _Unreadable("syntax", " ".join([message + ".", *hints]), line)
 
 
 def _line(event: Any) -> int:

@@ -1,11 +1,11 @@
 """Turns a parsed expression into a function that reads the scope in place, so unnamed state costs nothing."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any
 
-import jsonschema_rs
-
+from ...payloads.patterns import Pattern, compile_pattern
 from ..faults import unknown
 from ..plan import Scope
 from .operations import ERRORS, FUNCTIONS, OPERATORS, Budget, expect, items, member
@@ -14,6 +14,11 @@ from .syntax import BadExpression, Term
 Names = Mapping[str, Collection[str] | None]
 """The variables in reach, each with its members where they are all known."""
 
+MOST_PATTERNS = 100
+_OUT_OF_REACH = {
+    "item": "Only a task step with `each` has an item.",
+    "payload": "Only `set` sees the payload. Copy what you need into the state there.",
+}
 _MACROS = ("all", "exists", "exists_one", "filter", "map")
 
 
@@ -31,11 +36,30 @@ class Run(Budget):
 Evaluate = Callable[[Run], Any]
 
 
+class Patterns:
+    """A definition's patterns. One can take milliseconds to compile, so their number is limited."""
+
+    def __init__(self) -> None:
+        self._sources: set[str] = set()
+
+    def compile(self, source: str) -> Pattern:
+        if source not in self._sources and len(self._sources) >= MOST_PATTERNS:
+            raise BadExpression(f"A definition's expressions have at most {MOST_PATTERNS} patterns.")
+        self._sources.add(source)
+        pattern = compile_pattern(source)
+        if pattern is None or pattern.looks_ahead:
+            raise BadExpression(
+                "The pattern does not compile, is too large, or uses look-around or back-references."
+            )
+        return pattern
+
+
+@dataclass(frozen=True, slots=True)
 class Translator:
-    def __init__(
-        self, names: Names, report: Callable[[str], None], bound: frozenset[str] = frozenset()
-    ) -> None:
-        self._names, self._report, self._bound = names, report, bound
+    _names: Names
+    _patterns: Patterns
+    _report: Callable[[str], None]
+    _bound: frozenset[str] = frozenset()
 
     def translate(self, term: Term) -> Evaluate:
         match term.kind:
@@ -60,8 +84,7 @@ class Translator:
         if name in self._bound:
             return lambda run: run.bound[name]
         if name not in self._names:
-            hint = " Only a task step with `each` has an item." if name == "item" else ""
-            self._report(unknown("name", name, [*self._names, *self._bound]) + hint)
+            self._report(_OUT_OF_REACH.get(name) or unknown("name", name, [*self._names, *self._bound]))
         return attrgetter(f"scope.{name}")
 
     def _member(self, term: Term) -> Evaluate:
@@ -87,7 +110,7 @@ class Translator:
                 raise BadExpression(
                     "matches() takes a pattern in quotes, as in state.code.matches('^[A-Z]+$')."
                 )
-            return _matches(self.translate(parts[0]), parts[1].value)
+            return _matches(self.translate(parts[0]), self._patterns.compile(parts[1].value))
         if name not in FUNCTIONS:
             raise BadExpression(unknown("function", name, [*FUNCTIONS, *_MACROS, "has", "matches"]))
         count, function = FUNCTIONS[name]
@@ -101,7 +124,7 @@ class Translator:
         if term.kind != "method" or len(term.parts) not in counts or term.parts[1].kind != "name":
             raise BadExpression(f"{macro}() is written as in state.lines.{macro}(line, line.amount > 0).")
         source, variable = self.translate(term.parts[0]), term.parts[1].name
-        inner = Translator(self._names, self._report, self._bound | {variable})
+        inner = replace(self, _bound=self._bound | {variable})
         cost = sum(1 for part in term.parts[2:] for _ in part.walk()) + 2
         *conditions, body = (inner.translate(part) for part in term.parts[2:])
 
@@ -168,19 +191,13 @@ def _map(entries: list[Any]) -> dict[str, Any]:
     return built
 
 
-def _matches(subject: Evaluate, pattern: str) -> Evaluate:
-    try:
-        # This engine cannot backtrack, unlike Python's own.
-        options = jsonschema_rs.RegexOptions(size_limit=256 * 1024)
-        matcher = jsonschema_rs.Draft202012Validator({"pattern": pattern}, pattern_options=options)
-    except ValueError:
-        raise BadExpression(
-            "The pattern of matches() does not compile, is too large, or uses look-around or back-references."
-        ) from None
+def _matches(subject: Evaluate, pattern: Pattern) -> Evaluate:
+    # Matching takes time in proportion to both the text and the compiled pattern.
+    weight = 1 if pattern.small else 100 if pattern.large else 10
 
     def evaluate(run: Run) -> bool:
         text = expect(str, subject(run))
-        run.spend(len(text) + 2)
-        return matcher.is_valid(text)
+        run.spend(weight * len(text) + 2)
+        return pattern.validator.is_valid(text)
 
     return evaluate

@@ -20,6 +20,7 @@ MOST_DEPTH = 128
 _CHARACTERS_A_UNIT = 64
 _DECIMALS = Context(prec=40)
 _NUMBERS = (int, float, Decimal)
+_SCALARS = frozenset({*_NUMBERS, bool, type(None)})
 _NUMERAL = re.compile(r"[+-]?[0-9]{1,400}(\.[0-9]{1,400})?([eE][+-]?[0-9]{1,3})?")
 _SPAN = re.compile(r"([0-9]{1,12}(?:\.[0-9]{1,9})?)(h|ms|m|s|us)")
 _SPAN_UNITS = {"h": "hours", "m": "minutes", "s": "seconds", "ms": "milliseconds", "us": "microseconds"}
@@ -50,16 +51,20 @@ class Budget:
 
     def export(self, value: Any, depth: int = 0) -> Json:
         """A copy as JSON. It is paid for by size, since a result can hold one large value many times over."""
-        self._output -= len(value) + 2 if type(value) is str else 2
+        self._output -= len(value) if type(value) is str else 1
         if self._output < 0 or depth > MOST_DEPTH:
             raise TooCostly
         match value:
             case dict():
                 members = cast("dict[str, Any]", value)
-                self._output -= sum(map(len, members))
-                return {key: self.export(member, depth + 1) for key, member in members.items()}
+                self._output -= sum(map(len, members)) + 2 * len(members)
+                return {
+                    k: v if type(v) in _SCALARS else self.export(v, depth + 1) for k, v in members.items()
+                }
             case list():
-                return [self.export(item, depth + 1) for item in cast("list[Any]", value)]
+                listed = cast("list[Any]", value)
+                self._output -= 2 * len(listed)
+                return [v if type(v) in _SCALARS else self.export(v, depth + 1) for v in listed]
             case datetime():
                 return value.isoformat().replace("+00:00", "Z")
             case timedelta():
@@ -139,12 +144,14 @@ _sum, _difference = _arithmetic(_DECIMALS.add), _arithmetic(_DECIMALS.subtract)
 def _add(budget: Budget, left: Any, right: Any) -> Any:
     if type(left) is str:
         return budget.read(left) + budget.read(right)
+    if isinstance(left, datetime | timedelta):
+        return left + right
     if type(right) is list and (left is None or type(left) is list):
         # An unset list is empty here, so that answers can be collected without preparing a place for them.
         joined = cast("list[Any]", (left or []) + right)
         budget.spend(len(joined) // 8)
         return joined
-    return operator.add(left, right) if isinstance(left, datetime | timedelta) else _sum(budget, left, right)
+    return _sum(budget, left, right)
 
 
 def _subtract(budget: Budget, left: Any, right: Any) -> Any:
@@ -153,7 +160,7 @@ def _subtract(budget: Budget, left: Any, right: Any) -> Any:
 
 def _equal(budget: Budget, left: Any, right: Any) -> bool:
     budget.spend(2)
-    kind: object = left.__class__
+    kind: Any = left.__class__
     if kind in _NUMBERS and type(right) in _NUMBERS:
         budget.spend(4)
         return decimal(left) == decimal(right)

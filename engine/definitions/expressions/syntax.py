@@ -8,8 +8,9 @@ from typing import Literal
 
 from ...exact_json import Json, number
 
-MOST_TOKENS = 500
+MOST_TOKENS = 400
 MOST_NESTING = 32
+_TOO_DEEP = f"An expression nests at most {MOST_NESTING} deep."
 
 _TOKEN = re.compile(
     r"""(?:\s|//[^\n]*)*+(?:
@@ -79,7 +80,7 @@ class _Parser:
     def expression(self) -> Term:
         self._nesting += 1
         if self._nesting > MOST_NESTING:
-            raise BadExpression(f"An expression nests at most {MOST_NESTING} deep.")
+            raise BadExpression(_TOO_DEEP)
         term = self._binary(0)
         if self._take("?"):
             chosen = self._binary(0)
@@ -98,6 +99,8 @@ class _Parser:
         signs: list[str] = []
         while self._at("!") or self._at("-"):
             signs.append("!" if self._advance() == "!" else "negate")
+        if len(signs) > MOST_NESTING:
+            raise BadExpression(_TOO_DEEP)
         term = self._member()
         for sign in reversed(signs):
             term = Term("operator", sign, (term,))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ..plan import Reason, Scope, StepFailure
-from .evaluation import Evaluate, Names, Run, Translator
+from .evaluation import Evaluate, Names, Patterns, Run, Translator
 from .operations import ERRORS, TooCostly, as_text
 from .syntax import BadExpression, Term, split_text
 
@@ -23,8 +23,8 @@ def is_whole_expression(text: str) -> bool:
         return True
 
 
-def template(text: str, names: Names, report: Callable[[str], None]) -> Evaluate:
-    translator = Translator(names, report)
+def template(text: str, names: Names, patterns: Patterns, report: Callable[[str], None]) -> Evaluate:
+    translator = Translator(names, patterns, report)
     try:
         pieces = split_text(text)
         if whole := _whole(pieces):
