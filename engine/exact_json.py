@@ -1,11 +1,13 @@
-"""JSON that is never rounded: a number is a float where a double holds it exactly, and a Decimal otherwise."""
+"""JSON that is never rounded: a number is a float where a double holds it exactly, or else a Decimal."""
 
 import math
+import re
 from collections.abc import Collection, Mapping
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
-from typing import TypeAlias, cast
+from itertools import chain
+from typing import Any, TypeAlias, cast
 from uuid import UUID
 
 import msgspec
@@ -18,6 +20,9 @@ JsonObject: TypeAlias = dict[str, Json]
 MAX_DIGITS = 400
 """For a number's digits and for its exponent. Every double fits."""
 _INTEGER_BOUND = 10**MAX_DIGITS
+
+_SMALL_BYTES = 4096
+_PLAIN_TYPES = frozenset({type(None), bool, int, float, Decimal, str, list, dict})
 
 _CAUSES = {
     "size": "The data is larger than {limit} bytes.",
@@ -91,10 +96,71 @@ def check_text(text: str) -> None:
 
 def normalize(value: object, *, max_bytes: int, max_depth: int) -> Json:
     """A copy as plain JSON. Depth counts nested objects and lists; size is that of compact UTF-8."""
-    plain = _Copier(max_bytes, max_depth).copy(value, 0)
+    try:
+        plain = _Copier(min(max_bytes, _SMALL_BYTES), max_depth).copy(value, 0)
+    except InexactData as error:
+        if error.kind != "size":
+            raise
+        try:
+            return _copy_in_bulk(value, max_bytes, max_depth)
+        except _NotPlain:
+            plain = _Copier(max_bytes, max_depth).copy(value, 0)
     if byte_size(plain) > max_bytes:
         raise InexactData("size", max_bytes)
     return plain
+
+
+class ByType:
+    """Many values, sorted by their exact type with few loops in Python."""
+
+    def __init__(self, values: list[Any]) -> None:
+        self._values = values
+        self.types: set[type] = set(map(type, values))
+
+    def only(self, kind: type) -> list[Any]:
+        if kind not in self.types:
+            return []
+        return self._values if len(self.types) == 1 else [each for each in self._values if type(each) is kind]
+
+    def children(self) -> list[Any]:
+        return list(chain.from_iterable(chain(self.only(list), map(dict[str, Any].values, self.only(dict)))))
+
+
+class _NotPlain(Exception):
+    pass
+
+
+def _copy_in_bulk(value: object, max_bytes: int, max_depth: int) -> Json:
+    """Checks a level at a time, which for large parsed JSON is several times quicker than `_Copier`."""
+    level, depth, room, decimals = ByType([value]), 0, max_bytes, False
+    while level.types:
+        lists, objects = level.only(list), level.only(dict)
+        depth += 1
+        if depth > max_depth and (lists or objects):
+            raise InexactData("depth", max_depth)
+        room -= sum(map(len, lists)) + sum(map(len, objects))
+        names = list(chain.from_iterable(objects)) if room >= 0 else []
+        if not (level.types <= _PLAIN_TYPES and ByType(names).types <= {str}):
+            raise _NotPlain
+        texts, integers, exact = names + level.only(str), level.only(int), level.only(Decimal)
+        room -= sum(map(len, texts)) + sum(map(int.bit_length, integers)) // 4
+        if room < 0:
+            raise InexactData("size", max_bytes)
+        check_text("".join(texts))
+        if integers and max(max(integers), -min(integers)) >= _INTEGER_BOUND:
+            raise InexactData("number", MAX_DIGITS)
+        if not all(map(math.isfinite, level.only(float))):
+            raise InexactData("number", MAX_DIGITS)
+        decimals |= bool(exact)
+        for text in map(_number_text, exact):
+            room -= len(text) // 2
+            if room < 0:
+                raise InexactData("size", max_bytes)
+        level = ByType(level.children())
+    encoded = _encoder.encode(value)
+    if len(encoded) > max_bytes:
+        raise InexactData("size", max_bytes)
+    return loads(encoded) if decimals else msgspec.json.decode(encoded)
 
 
 class _Copier:
@@ -219,7 +285,7 @@ def _simpler_field(value: object) -> object:
         raise InexactData("type") from None
 
 
-def _plain_number(value: Decimal) -> int | float | Decimal:
+def _number_text(value: Decimal) -> str:
     text = str(value)
     if (
         not value.is_finite()
@@ -227,26 +293,31 @@ def _plain_number(value: Decimal) -> int | float | Decimal:
         or (len(text) > MAX_DIGITS and len(value.as_tuple().digits) > MAX_DIGITS)
     ):
         raise InexactData("number", MAX_DIGITS)
+    return text
+
+
+def _plain_number(value: Decimal) -> int | float | Decimal:
+    text = _number_text(value)
     return int(text) if text.lstrip("-").isdigit() else number(text)
 
 
 def canonical(value: Json) -> bytes:
     """Equal for equal data: the order of keys and the spelling of numbers don't count."""
-    return _sorting_encoder.encode(_one_spelling(value))
+    return _OTHER_SPELLING.sub(_one_spelling, _sorting_encoder.encode(value))
 
 
-def _one_spelling(value: Json) -> object:
-    if type(value) is str or type(value) is int:
-        return value
-    if isinstance(value, dict):
-        return {key: _one_spelling(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return [_one_spelling(item) for item in value]
-    if isinstance(value, float) and abs(value) < 2**53:
-        return int(value) if value.is_integer() else value
-    if isinstance(value, float | Decimal):
-        exact = Decimal(str(value))
-        if exact == exact.to_integral_value():
-            return msgspec.Raw(f"{exact.to_integral_value():f}" if exact else "0")
-        return number(f"{exact:f}".rstrip("0"))
-    return value
+# Skips texts, other punctuation and well-spelt numbers, up to one with an exponent or a trailing zero.
+_OTHER_SPELLING = re.compile(
+    rb"""((?: [^"0-9-]++ | "(?:[^"\\]++|\\.)*+" | -?[0-9]++(?:\.[0-9]++(?<!0))?(?![.eE]) )*+)
+        ([0-9.eE+-]*+)""",
+    re.VERBOSE,
+)
+
+
+def _one_spelling(found: re.Match[bytes]) -> bytes:
+    skipped, spelt = found.groups()
+    if b"e" in spelt or b"E" in spelt:
+        spelt = f"{Decimal(spelt.decode()):f}".encode()
+    if b"." in spelt:
+        spelt = spelt.rstrip(b"0").rstrip(b".")
+    return skipped + (b"0" if spelt == b"-0" else spelt)

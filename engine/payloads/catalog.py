@@ -1,9 +1,9 @@
 """A definition's variables, and the rules that their values keep."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import cached_property
 
 from pydantic.alias_generators import to_camel
 
@@ -39,7 +39,6 @@ class Catalog:
 
     def __init__(self, variables: Sequence[Variable]) -> None:
         self._variables = {variable.key: variable for variable in variables}
-        self._validators: dict[str, Validator] = {}
         self.keys = tuple(self._variables)
 
     def __contains__(self, key: object) -> bool:
@@ -60,28 +59,37 @@ class Catalog:
         }
 
     def fits(self, state: JsonObject, keys: Iterable[str]) -> bool:
-        return not any(self.violation(key, state.get(key)) for key in keys if key in self._variables)
+        return not self.violations(state, {key: False for key in keys if key in self._variables})
 
-    def validator(self, key: str) -> Validator:
-        if key not in self._validators:
-            self._validators[key] = Validator(SchemaTree(self._variables[key].value_schema()))
-        return self._validators[key]
+    def violations(self, values: JsonObject, required: Mapping[str, bool]) -> list[Violation]:
+        """At most one for each key of `required`, in that order. The values must be coerced already."""
+        found: dict[str, Violation] = {}
+        given: JsonObject = {}
+        for key, needed in required.items():
+            value = values.get(key)
+            format = self._variables[key].format
+            if is_missing(value):
+                if needed:
+                    found[pointer(key)] = violation(pointer(key), "required")
+                elif value is not None and _coerced(format, value) is None:
+                    given[key] = value
+            elif format in NUMBERS and _browser_alters(value):
+                found[pointer(key)] = violation(pointer(key), "precision")
+            else:
+                given[key] = value
+        for each in self.validator.violations(given) if given else ():
+            if not each.path:
+                return [each]
+            found.setdefault("/" + each.path.split("/")[1], each)
+        return [found[path] for path in map(pointer, required) if path in found] if found else []
 
-    def violation(self, key: str, value: Json) -> Violation | None:
-        """The first fault of a coerced value. Having no value is none."""
-        variable = self._variables[key]
-        if value is None or (is_missing(value) and _coerced(variable.format, value) is not None):
-            return None
-        if variable.format in NUMBERS and _browser_alters(value):
-            return violation(pointer(key), "precision")
-        for found in self.validator(key).violations(value):
-            whole_payload = found.type.startswith("patternInput")
-            return found if whole_payload else replace(found, path=pointer(key) + found.path)
-        return None
+    @cached_property
+    def validator(self) -> Validator:
+        return Validator(SchemaTree(self.state_schema()))
 
 
 def _coerced(format: FieldFormat, value: Json) -> Json:
-    if is_missing(value):
+    if value is None or is_missing(value):
         kept = format in TEXTS if isinstance(value, str) else format is FieldFormat.MULTI_SELECT
         return value if kept else None
     if format not in NUMBERS:
@@ -103,7 +111,9 @@ def variable_faults(variable: Variable) -> list[SchemaFault]:
     faults = [*_setting_faults(variable), *_option_faults(variable)]
     if not faults and variable.default is not None:
         catalog = Catalog([variable])
-        if found := catalog.violation(variable.key, _coerced(variable.format, variable.default)):
+        for found in catalog.violations(
+            catalog.coerce({variable.key: variable.default}), {variable.key: False}
+        ):
             faults.append(SchemaFault(("default",), f"The default does not fit. {found.message}"))
     return faults
 

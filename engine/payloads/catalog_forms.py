@@ -9,7 +9,7 @@ from ..exact_json import Json, JsonObject
 from .catalog import Catalog, is_missing
 from .descriptors import FieldFormat, FormBody, FormField
 from .forms import MAX_FIELDS, MAX_LEVELS, SHORT_TEXT_LENGTH, form_values, group_ui_schema, label_of
-from .schema_tree import stated_types
+from .schema_tree import as_object, stated_types
 from .shapes import json_type
 from .variables import SELECTS, Variable
 
@@ -58,11 +58,10 @@ class InputsForm:
         ui = group_ui_schema(fields)
         for key in erasable:
             if self._catalog[key].format not in (*SELECTS, FieldFormat.FILE):
-                stated = ui.get(key)
-                ui[key] = {"ui:emptyValue": None} | (stated if isinstance(stated, dict) else {})
+                ui[key] = {"ui:emptyValue": None, **as_object(ui.get(key))}
         schema: JsonObject = {
             "type": "object",
-            "properties": self._properties | {key: self._erasable[key] for key in erasable},
+            "properties": {**self._properties, **{key: self._erasable[key] for key in erasable}},
             "required": self._required,
             "additionalProperties": False,
         }
@@ -77,7 +76,7 @@ def _property(variable: Variable, erasable: bool) -> JsonObject:
         types: list[Json] = [*dict.fromkeys(json_type(each.value) for each in options)]
         choice: JsonObject = {"type": types[0] if len(types) == 1 else types, "oneOf": choices}
         if variable.format is FieldFormat.MULTI_SELECT:
-            return schema | {"items": choice}
+            return {**schema, "items": choice}
         del schema["enum"]
         schema |= choice
         if erasable:
@@ -148,7 +147,7 @@ def _typical(items: list[Json]) -> Json:
             name: {} if (value := _typical(column)) is None else value for name, column in columns.items()
         }
     if kinds == {str}:
-        texts = {_text_format(text): text for text in map(str, present)}
+        texts = {_text_format(text): text for text in dict.fromkeys(map(str, present))}
         return present[0] if len(texts) == 1 else texts.get(FieldFormat.LONG_TEXT, "")
     if kinds == {list}:
         return [inner for item in present if isinstance(item, list) for inner in item]

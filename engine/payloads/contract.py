@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..exact_json import Json, JsonObject
 from ..refusals import Violation
-from .catalog import NUMERIC_TEXT, Catalog, is_missing
+from .catalog import NUMERIC_TEXT, Catalog
 from .catalog_forms import InputsForm
 from .descriptors import FormBody, PayloadSchema
 from .forms import schema_form
-from .metering import pattern_total_violation
-from .schema_tree import DIALECT, SchemaTree, as_list, as_object, pointer, stated_types
+from .schema_tree import DIALECT, SchemaTree, as_list, as_object, stated_types
 from .shapes import Shapes
 from .validation import Validator
 from .variables import NUMBERS, Variable
@@ -38,8 +38,9 @@ class Contract:
 
     def __init__(self, catalog: Catalog | None, outputs: Sequence[Use], assigned: Collection[str]) -> None:
         self.schema: PayloadSchema | None = None
-        self._form = _NO_FORM
         self._catalog = _NO_CATALOG if catalog is None else catalog
+        if catalog is not None:
+            _ = catalog.validator  # Compiled now, so that no request waits for it.
         self._outputs = _required_by_key(outputs)
         self._asked = {key: required for key, required in self._outputs.items() if key not in assigned}
 
@@ -81,7 +82,7 @@ class Contract:
         found = self._payload_violations(payload)
         if state is not None and self._asked:
             taken = {each.path for each in found}
-            missed = self._variable_violations(self._asked, self.merge(state, payload))
+            missed = self._catalog.violations(self.merge(state, payload), self._asked)
             found += [each for each in missed if each.path not in taken]
         return found
 
@@ -93,25 +94,13 @@ class Contract:
         return dict(state)
 
     def outputs_hold(self, state: JsonObject) -> bool:
-        return not self._variable_violations(self._outputs, state)
+        return not self._catalog.violations(state, self._outputs)
 
     def form(self, state: JsonObject | None = None) -> FormBody:
-        return self._form
+        return _NO_FORM
 
     def _payload_violations(self, payload: Json) -> list[Violation]:
         return [] if payload is None else [PAYLOAD_NOT_TAKEN]
-
-    def _variable_violations(self, required: dict[str, bool], values: JsonObject) -> list[Violation]:
-        found: list[Violation] = []
-        for key, needed in required.items():
-            value = values.get(key)
-            if needed and is_missing(value):
-                found.append(violation(pointer(key), "required"))
-            elif value is not None and (fault := self._catalog.violation(key, value)):
-                if not fault.path:
-                    return [fault]
-                found.append(fault)
-        return found
 
 
 class _Anything(Contract):
@@ -127,10 +116,17 @@ class _OfSchema(Contract):
         self, document: JsonObject, catalog: Catalog | None, outputs: Sequence[Use], assigned: Collection[str]
     ) -> None:
         super().__init__(catalog, outputs, assigned)
-        tree = SchemaTree(document)
-        self._validator = Validator(tree)
-        self._form = schema_form(tree)
-        self.schema = PayloadSchema(document, list(Shapes(tree).root.properties))
+        self._tree = SchemaTree(document)
+        self._validator = Validator(self._tree)
+        self._shapes = Shapes(self._tree)
+        self.schema = PayloadSchema(document, list(self._shapes.root.properties))
+
+    @cached_property
+    def _form(self) -> FormBody:
+        return schema_form(self._tree, self._shapes)
+
+    def form(self, state: JsonObject | None = None) -> FormBody:
+        return self._form
 
     def _payload_violations(self, payload: Json) -> list[Violation]:
         return [PAYLOAD_MISSING] if payload is None else self._validator.violations(payload)
@@ -143,7 +139,6 @@ class _OfInputs(Contract):
         super().__init__(catalog, outputs, assigned)
         self._inputs = _required_by_key(inputs)
         self._optional = dict.fromkeys(self._inputs, False)
-        self._patterned = [key for key in self._inputs if catalog[key].pattern is not None]
         self._asked = {
             key: self._inputs.get(key, False) or self._asked.get(key, False)
             for key in self._inputs | self._asked
@@ -161,11 +156,7 @@ class _OfInputs(Contract):
             return [_NOT_AN_OBJECT]
         sent = payload or {}
         values = self.merge(state or {}, sent)
-        if self._patterned and (
-            too_much := pattern_total_violation(values.get(key) for key in self._patterned)
-        ):
-            return [too_much]
-        found = self._variable_violations(self._optional if state is None else self._asked, values)
+        found = self._catalog.violations(values, self._optional if state is None else self._asked)
         if not sent.keys() <= self._inputs.keys():
             found.append(violation("", "additionalProperties"))
         return found

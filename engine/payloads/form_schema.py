@@ -1,13 +1,24 @@
-"""Restates a 2020-12 schema for react-jsonschema-form, which reads draft 7 and draws every anyOf as a picker."""
+"""Restates a schema for react-jsonschema-form, which reads draft 7 and draws every anyOf as a picker."""
 
 from urllib.parse import quote
 
 from ..exact_json import Json, JsonObject
-from .schema_tree import HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, Path, SchemaTree, as_list, as_object, stated_types
+from .decimals import DECIMAL_LIMITS
+from .schema_tree import Path, SchemaTree, as_list, as_object, stated_types, with_subschemas
 from .shapes import Shapes, non_null
 
 _DROPPED = frozenset(
-    {"$schema", "$id", "$anchor", "$defs", "definitions", "discriminator", "decimal", "hints"}
+    {
+        "$schema",
+        "$id",
+        "$anchor",
+        "$defs",
+        "definitions",
+        "contentSchema",
+        "discriminator",
+        DECIMAL_LIMITS,
+        "hints",
+    }
 )
 
 
@@ -26,7 +37,8 @@ class _Restater:
         root = as_object(self._restate(self._tree.root))
         # The list grows while it is read, as targets refer to further targets.
         definitions: JsonObject = {name: self._restate(target) for name, target in self._targets}
-        return {"type": "object"} | root | ({"$defs": definitions} if definitions else {})
+        root.setdefault("type", "object")
+        return {**root, "$defs": definitions} if definitions else root
 
     def _reference(self, path: Path, target: Json) -> str:
         """Every target moves to `$defs`, since restating may remove the place where it stood."""
@@ -39,17 +51,10 @@ class _Restater:
     def _restate(self, schema: Json) -> Json:
         if not isinstance(schema, dict):
             return schema
-        restated: JsonObject = {}
-        for keyword, value in schema.items():
-            if keyword in _DROPPED or (keyword == "default" and value is None):
-                continue
-            if keyword in HOLDS_ONE:
-                value = self._restate(value)
-            elif keyword in HOLDS_LIST:
-                value = [self._restate(branch) for branch in as_list(value)]
-            elif keyword in HOLDS_MAP:
-                value = {name: self._restate(member) for name, member in as_object(value).items()}
-            restated[keyword] = value
+        kept = {keyword: value for keyword, value in schema.items() if keyword not in _DROPPED}
+        restated = with_subschemas(kept, self._restate)
+        if restated.get("default", False) is None:
+            del restated["default"]
         if target := self._tree.locate(schema):
             restated["$ref"] = self._reference(*target)
         _use_draft_7(restated)
@@ -69,11 +74,11 @@ class _Restater:
             rest = {name: value for name, value in restated.items() if name != keyword}
             only = as_object(branches[0])
             if len(branches) > 1 or not (only.keys() & rest.keys()) <= {"title", "description", "default"}:
-                restated = rest | {keyword: branches}
+                restated = {**rest, keyword: branches}
             elif self._shapes.of([schema]).properties:
                 # Drawn in place, an optional group's required members would block the form.
                 choices: list[Json] = [{"type": "null", "title": "None"}, only]
-                restated = rest | {keyword: choices}
+                restated = {**rest, keyword: choices}
             else:
                 restated = only | rest
                 if len(types := stated_types(only)) == 1 and only.keys().isdisjoint(("enum", "const")):

@@ -2,23 +2,20 @@
 
 import re
 
-from ..exact_json import Json, JsonObject
+from ..exact_json import Json, JsonObject, dumps
+from .decimals import DECIMAL_TEXT
 from .descriptors import FieldFormat, FormBody, FormField
 from .form_schema import form_schema
 from .schema_tree import SchemaTree, as_object, as_text
-from .shapes import Shape, Shapes
+from .shapes import FormTooLarge, Shape, Shapes
 
 MAX_LEVELS = 3
 MAX_FIELDS = 2000
+MAX_FORM_BYTES = 2 << 20
 SHORT_TEXT_LENGTH = 255
 
 _WORD_BREAK = re.compile(r"[\s_\-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _TEXT_FORMATS = {"date": FieldFormat.DATE, "date-time": FieldFormat.DATETIME}
-
-
-class TooManyFields(ValueError):
-    def __init__(self) -> None:
-        super().__init__(f"The schema's form would have more than {MAX_FIELDS} fields.")
 
 
 def label_of(key: str) -> str:
@@ -46,16 +43,15 @@ def ui_schema(field: FormField) -> JsonObject:
 def group_ui_schema(fields: list[FormField]) -> JsonObject:
     # The order is spelled out because JavaScript puts keys that look like numbers first.
     order: list[Json] = [*(field.key for field in fields), "*"]
-    return {"ui:order": order} | {field.key: ui for field in fields if (ui := ui_schema(field))}
+    return {"ui:order": order, **{field.key: ui for field in fields if (ui := ui_schema(field))}}
 
 
 def form_values(fields: list[FormField]) -> JsonObject:
     return {field.key: field.value for field in fields if field.value is not None}
 
 
-def schema_form(tree: SchemaTree) -> FormBody:
-    """Raises TooManyFields."""
-    shapes = Shapes(tree)
+def schema_form(tree: SchemaTree, shapes: Shapes) -> FormBody:
+    """Raises FormTooLarge."""
     fields = _FieldMaker(shapes).members(shapes.root, 1, shapes.root.keywords.get("default"))
     return FormBody(fields, form_schema(tree, shapes), group_ui_schema(fields), form_values(fields))
 
@@ -64,6 +60,7 @@ class _FieldMaker:
     def __init__(self, shapes: Shapes) -> None:
         self._shapes = shapes
         self._made = 0
+        self._bytes = 0
 
     def members(self, group: Shape, level: int, given: Json) -> list[FormField]:
         values = as_object(given)
@@ -76,7 +73,7 @@ class _FieldMaker:
     def _field(self, key: str, shape: Shape, level: int, required: bool, given: Json) -> FormField:
         self._made += 1
         if self._made > MAX_FIELDS:
-            raise TooManyFields
+            raise FormTooLarge(f"{MAX_FIELDS} fields")
         keywords = shape.keywords
         value = (
             keywords.get("default", keywords.get("const") if required else None) if given is None else given
@@ -94,7 +91,7 @@ class _FieldMaker:
                 value = as_object(value) | form_values(fields) or value
         elif format is FieldFormat.LIST:
             fields = [self._field("item", item, level + 1, True, None)]
-        return FormField(
+        made = FormField(
             key=key,
             label=label,
             description=as_text(keywords.get("description")),
@@ -108,6 +105,11 @@ class _FieldMaker:
             value=value,
             fields=fields,
         )
+        texts = (key, label, made.description, made.currency, made.pattern, made.pattern_message)
+        self._bytes += len(dumps((texts, made.options, made.hints, value)))
+        if self._bytes > MAX_FORM_BYTES:
+            raise FormTooLarge(f"{MAX_FORM_BYTES} bytes")
+        return made
 
 
 def _format(shape: Shape, item: Shape) -> FieldFormat:
@@ -118,7 +120,7 @@ def _format(shape: Shape, item: Shape) -> FieldFormat:
         return FieldFormat.BOOLEAN
     if types == {"integer"}:
         return FieldFormat.INTEGER
-    if types in ({"number"}, {"number", "integer"}) or "decimal" in keywords:
+    if types in ({"number"}, {"number", "integer"}) or keywords.get("pattern") == DECIMAL_TEXT:
         return FieldFormat.MONEY if "currency" in keywords else FieldFormat.DECIMAL
     if types == {"string"}:
         limit = keywords.get("maxLength")

@@ -11,12 +11,12 @@ from pydantic_core import core_schema
 
 from ..exact_json import Json, JsonObject, normalize
 from ..limits import Limits
+from .decimals import DECIMAL_LIMITS, DECIMAL_TEXT
 from .forms import label_of
 from .schema_checks import FORMATS
 from .schema_tree import DIALECT, SchemaTree, as_object, as_text
 
-_DECIMAL_TEXT = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?$"
-_DECIMAL_LIMITS = {
+_LIMIT_NAMES = {
     "ge": "minimum",
     "le": "maximum",
     "gt": "exclusiveMinimum",
@@ -37,15 +37,16 @@ class _WireSchema(GenerateJsonSchema):
     def decimal_schema(self, schema: core_schema.DecimalSchema) -> JsonSchemaValue:
         # Pydantic writes a Decimal as text, which JSON Schema's limits for numbers would let pass.
         stated = cast("Mapping[str, Any]", schema)
-        limits = {
-            word: Decimal(str(stated[name])) for name, word in _DECIMAL_LIMITS.items() if name in stated
-        }
-        return {
+        limits = {word: Decimal(str(stated[name])) for name, word in _LIMIT_NAMES.items() if name in stated}
+        if "maxDigits" in limits and "decimalPlaces" in limits:
+            limits["wholeDigits"] = max(Decimal(0), limits["maxDigits"] - limits["decimalPlaces"])
+        # Text comes first, so that a form keeps every digit that is typed.
+        described = {
             "type": ["string", "number"],
-            "pattern": _DECIMAL_TEXT,
+            "pattern": DECIMAL_TEXT,
             "patternMessage": "Must be a number.",
-            "decimal": limits,
         }
+        return {**described, DECIMAL_LIMITS: limits} if limits else described
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
         model = cast("type[BaseModel]", schema["cls"])

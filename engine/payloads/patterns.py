@@ -1,35 +1,75 @@
-"""Regular expressions as JSON Schema has them (ECMA-262), with bounded work."""
+"""Regular expressions as JSON Schema has them (ECMA-262), limited to those that match in linear time."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
 import jsonschema_rs
 
-PATTERN_OPTIONS = jsonschema_rs.FancyRegexOptions(backtrack_limit=20_000, size_limit=1 << 20)
-_SMALL_AND_LINEAR = jsonschema_rs.RegexOptions(size_limit=1 << 12)
+_SIZE_LIMIT = 1 << 20
+_MAX_LOOKAHEADS = 8
+LINEAR = jsonschema_rs.RegexOptions(size_limit=_SIZE_LIMIT)
+WITH_LOOKAHEAD = jsonschema_rs.FancyRegexOptions(backtrack_limit=20_000, size_limit=_SIZE_LIMIT)
+_SMALL = jsonschema_rs.RegexOptions(size_limit=1 << 12)
+_MEDIUM = jsonschema_rs.RegexOptions(size_limit=1 << 16)
+
 PATTERN_FAULT = (
-    "The pattern is not a valid regular expression, or is too large once its repeats are expanded."
+    "The pattern is not a valid regular expression, or could be too slow: it can have no backreference, "
+    "no lookbehind and no huge repeat, and lookaheads only straight after a leading ^."
 )
+
+_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*+\]?|\(\?<?[=!]|\(\?:|.", re.DOTALL)
+_LOOKAHEADS = ("(?=", "(?!")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Pattern:
     validator: jsonschema_rs.Draft202012Validator
-    cheap: bool
-    """It never backtracks, and takes little time for each character."""
+    looks_ahead: bool
+    small: bool
+    """Quick on any text."""
+    large: bool
+    """It may take milliseconds to compile."""
 
     def gives_up(self, text: str) -> bool:
-        if self.validator.is_valid(text):
+        """Runs the pattern. Under `not` or `if`, the validator would take giving up for an answer."""
+        if self.validator.is_valid(text) or not self.looks_ahead:
             return False
         return any("error" in error.kind.as_dict() for error in self.validator.iter_errors(text))
 
 
 @lru_cache(maxsize=512)
 def compile_pattern(source: str) -> Pattern | None:
-    for options in (_SMALL_AND_LINEAR, PATTERN_OPTIONS):
+    for options in (_SMALL, _MEDIUM, LINEAR, WITH_LOOKAHEAD):
+        if options is WITH_LOOKAHEAD and not _looks_ahead_once(source):
+            break
         try:
             validator = jsonschema_rs.Draft202012Validator({"pattern": source}, pattern_options=options)
         except ValueError:
             continue
-        return Pattern(validator, cheap=options is _SMALL_AND_LINEAR)
+        return Pattern(
+            validator, options is WITH_LOOKAHEAD, options is _SMALL, options not in (_SMALL, _MEDIUM)
+        )
     return None
+
+
+def _looks_ahead_once(source: str) -> bool:
+    """Anywhere else a lookahead rereads the text at each position, whatever the backtrack limit."""
+    tokens = _TOKEN.findall(source)
+    if tokens[:1] != ["^"] or sum(token in _LOOKAHEADS for token in tokens) > _MAX_LOOKAHEADS:
+        return False
+    groups: list[str] = []
+    at_start = True
+    for token in tokens:
+        looking = any(group in _LOOKAHEADS for group in groups)
+        if token.startswith("(?<") or re.fullmatch(r"\\[1-9k]", token) or (token == "|" and not groups):
+            return False
+        if token in _LOOKAHEADS and (looking or not at_start):
+            return False
+        if token.startswith("("):
+            groups.append(token)
+        elif token == ")" and groups:
+            groups.pop()
+        elif not looking and token != "^":
+            at_start = False
+    return True

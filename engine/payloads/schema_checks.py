@@ -10,7 +10,9 @@ import jsonschema_rs
 
 from ..exact_json import InexactData, Json, JsonObject, normalize
 from ..limits import Limits
-from .forms import TooManyFields, schema_form
+from .compiling import compile_schema, needs_lookahead
+from .decimals import DECIMAL_LIMITS
+from .forms import schema_form
 from .patterns import PATTERN_FAULT, compile_pattern
 from .schema_tree import (
     DIALECT,
@@ -24,11 +26,14 @@ from .schema_tree import (
     as_object,
     stated_types,
 )
-from .validation import compile_schema
+from .shapes import FormTooLarge, Shapes
 from .workload import TooComplex, Workload
 
 MAX_SUBSCHEMAS = 2000
 MAX_PATTERNS = 100
+MAX_LARGE_PATTERNS = 8
+MAX_OPTIONS = 25_000
+MAX_OWN_KEYWORDS = 100
 MAX_HOPS = 16
 _MAX_FAULTS = 100
 
@@ -54,8 +59,17 @@ _KEYWORDS = frozenset(
     | {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength"}
     | {"minItems", "maxItems", "uniqueItems", "minContains", "maxContains", "minProperties", "maxProperties"}
     | {"dependentRequired", "title", "description", "default", "examples", "deprecated", "readOnly"}
-    | {"writeOnly", "contentEncoding", "contentMediaType", "patternMessage", "hints", "currency", "decimal"}
+    | {
+        "writeOnly",
+        "contentEncoding",
+        "contentMediaType",
+        "patternMessage",
+        "hints",
+        "currency",
+        DECIMAL_LIMITS,
+    }
 ).union(HOLDS_ONE, HOLDS_LIST, HOLDS_MAP)
+_BY_LETTERS = {known.lower().lstrip("$"): known for known in _KEYWORDS}
 _INSTEAD = {
     "$dynamicRef": "use $ref",
     "$dynamicAnchor": "use $anchor",
@@ -75,7 +89,7 @@ def schema_faults(document: Json) -> list[SchemaFault]:
         copy = normalize(document, max_bytes=limits.definition_bytes, max_depth=limits.payload_depth)
     except InexactData as error:
         return [SchemaFault((), str(error))]
-    tree = SchemaTree(as_object(copy))
+    tree = SchemaTree(as_object(copy), MAX_SUBSCHEMAS)
     if len(tree.nodes) > MAX_SUBSCHEMAS:
         return [SchemaFault((), f"A schema can have at most {MAX_SUBSCHEMAS} subschemas.")]
     faults = list(islice(_written_faults(tree), _MAX_FAULTS))
@@ -85,6 +99,9 @@ def schema_faults(document: Json) -> list[SchemaFault]:
 def _written_faults(tree: SchemaTree) -> Iterator[SchemaFault]:
     for path, node in tree.nodes:
         yield from _metaschema_faults(path, node)
+    if len({keyword for _, node in tree.objects() for keyword in node} - _KEYWORDS) > MAX_OWN_KEYWORDS:
+        yield SchemaFault((), f"A schema can have at most {MAX_OWN_KEYWORDS} different keywords of its own.")
+        return
     for path, node in tree.objects():
         yield from _keyword_faults(path, node)
         yield from _reference_faults(tree, path, node)
@@ -129,9 +146,8 @@ def _hollow(keyword: str, value: Json) -> Json:
 @lru_cache(maxsize=1024)
 def _misspelt(keyword: str) -> str | None:
     """Other keywords are allowed as annotations, but a slip would silently switch a check off."""
-    for known in _KEYWORDS:
-        if keyword.lower().replace("_", "") == known.lower().lstrip("$"):
-            return known
+    if known := _BY_LETTERS.get(keyword.lower().replace("_", "")):
+        return known
     alike = [known for known in _KEYWORDS if known[0] == keyword[:1] and abs(len(known) - len(keyword)) < 3]
     return next(iter(get_close_matches(keyword, alike, n=1, cutoff=0.85)), None) if alike else None
 
@@ -163,15 +179,20 @@ def _reference_faults(tree: SchemaTree, path: Path, node: JsonObject) -> Iterato
 
 
 def _pattern_faults(tree: SchemaTree) -> Iterator[SchemaFault]:
-    uses: list[tuple[Path, str]] = []
-    for path, node in tree.objects():
-        if isinstance(source := node.get("pattern"), str):
-            uses.append(((*path, "pattern"), source))
-        uses += [((*path, "patternProperties", key), key) for key in as_object(node.get("patternProperties"))]
+    uses = list(tree.patterns())
     if len({source for _, source in uses}) > MAX_PATTERNS:
         yield SchemaFault((), f"A schema can have at most {MAX_PATTERNS} different patterns.")
-    else:
-        yield from (SchemaFault(path, PATTERN_FAULT) for path, source in uses if not compile_pattern(source))
+        return
+    large: set[str] = set()
+    for path, source in uses:
+        if (pattern := compile_pattern(source)) is None:
+            yield SchemaFault(path, PATTERN_FAULT)
+        elif pattern.large:
+            large.add(source)
+            if len(large) > MAX_LARGE_PATTERNS:
+                cause = "with lookaheads or long repeats; use maxLength in place of a repeat"
+                yield SchemaFault(path, f"A schema can have at most {MAX_LARGE_PATTERNS} patterns {cause}.")
+                return
 
 
 def _loop_faults(tree: SchemaTree) -> Iterator[SchemaFault]:
@@ -218,9 +239,9 @@ def _shape_faults(tree: SchemaTree) -> Iterator[SchemaFault]:
 def _compiled_faults(tree: SchemaTree) -> list[SchemaFault]:
     try:
         Workload(tree)
-        schema_form(tree)
-        compile_schema(tree.root)
-    except (TooComplex, TooManyFields) as error:
+        schema_form(tree, Shapes(tree, MAX_OPTIONS))
+        compile_schema(tree.root, lookahead=needs_lookahead(tree))
+    except (TooComplex, FormTooLarge) as error:
         return [SchemaFault((), str(error))]
     except jsonschema_rs.ValidationError as error:
         return [SchemaFault(tuple(error.instance_path), f"The schema is not valid: {error.message[:200]}.")]

@@ -1,6 +1,6 @@
 """Finds the subschemas of a JSON Schema document, and what its references point at."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -56,12 +56,27 @@ def subschemas(schema: JsonObject) -> Iterator[tuple[Path, Json]]:
             yield from (((keyword, name), member) for name, member in as_object(value).items())
 
 
+def with_subschemas(schema: JsonObject, change: Callable[[Json], Json]) -> JsonObject:
+    changed = dict(schema)
+    for keyword, value in schema.items():
+        if keyword in HOLDS_ONE:
+            changed[keyword] = change(value)
+        elif keyword in HOLDS_LIST:
+            changed[keyword] = [change(branch) for branch in as_list(value)]
+        elif keyword in HOLDS_MAP:
+            changed[keyword] = {name: change(member) for name, member in as_object(value).items()}
+    return changed
+
+
 class SchemaTree:
-    def __init__(self, root: JsonObject) -> None:
+    def __init__(self, root: JsonObject, max_nodes: int | None = None) -> None:
+        """Stops reading once it has found more than `max_nodes` subschemas."""
         self.root = root
         self.nodes: list[tuple[Path, Json]] = [((), root)]
         self._targets: dict[str, tuple[Path, Json]] = {}
         for path, node in self.nodes:
+            if max_nodes is not None and len(self.nodes) > max_nodes:
+                break
             self._targets[f"#{pointer(*path)}"] = path, node
             if isinstance(node, dict):
                 self.nodes.extend(((*path, *step), child) for step, child in subschemas(node))
@@ -70,6 +85,13 @@ class SchemaTree:
 
     def objects(self) -> Iterator[tuple[Path, JsonObject]]:
         return ((path, node) for path, node in self.nodes if isinstance(node, dict))
+
+    def patterns(self) -> Iterator[tuple[Path, str]]:
+        for path, node in self.objects():
+            if isinstance(source := node.get("pattern"), str):
+                yield (*path, "pattern"), source
+            for source in as_object(node.get("patternProperties")):
+                yield (*path, "patternProperties", source), source
 
     def locate(self, schema: JsonObject) -> tuple[Path, Json] | None:
         """Where the schema's `$ref` leads, if it has one that leads to a subschema of this document."""

@@ -1,5 +1,6 @@
 """What a subschema says about one value, once `$ref`, `allOf` and "or null" are folded into it."""
 
+from collections.abc import Set
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -8,11 +9,16 @@ from .descriptors import FieldOption
 from .schema_tree import SchemaTree, as_list, as_object, as_text, stated_types
 
 
+class FormTooLarge(ValueError):
+    def __init__(self, excess: str) -> None:
+        super().__init__(f"With its references followed, the schema's form would have more than {excess}.")
+
+
 @dataclass(slots=True, eq=False)
 class Shape:
     keywords: JsonObject = field(default_factory=dict[str, Json])
     """The nearest of each."""
-    types: frozenset[str] = frozenset()
+    types: Set[str] = frozenset()
     """Without null, unless that is all. Empty where anything goes."""
     options: list[FieldOption] | None = None
     properties: dict[str, list[Json]] = field(default_factory=dict[str, list[Json]])
@@ -50,7 +56,9 @@ def option(value: Json, label: str | None = None) -> FieldOption:
 
 
 class Shapes:
-    def __init__(self, tree: SchemaTree) -> None:
+    def __init__(self, tree: SchemaTree, max_options: int | None = None) -> None:
+        self._max_options = max_options
+        self._options = 0
         self._tree = tree
         self._known: dict[tuple[int, ...], Shape] = {}
         self.root = self.of([tree.root])
@@ -73,7 +81,7 @@ class Shapes:
             return
         seen.add(id(schema))
         shape.keywords = schema | shape.keywords
-        if stated := frozenset(stated_types(schema)):
+        if stated := set(stated_types(schema)):
             stated = stated - {"null"} or stated
             # Integers are the one type that lies within another.
             if not (shape.types == {"integer"} and "number" in stated):
@@ -94,6 +102,7 @@ class Shapes:
                     self._fold(shape, conjunct, seen)
             elif keyword in ("enum", "const"):
                 values = as_list(value) if keyword == "enum" else [value]
+                self._count_options(len(values))
                 _narrow(shape, [option(each) for each in values if each is not None])
             elif keyword in ("anyOf", "oneOf"):
                 self._fold_alternatives(shape, non_null(value), seen)
@@ -109,10 +118,16 @@ class Shapes:
                 shape.alternatives = branches
                 return
             title = as_text(alternative.keywords.get("title")) if len(alternative.options) == 1 else None
+            self._count_options(len(alternative.options))
             options.extend(option(each.value, title or each.label) for each in alternative.options)
         _narrow(shape, options)
 
-    def _implied_types(self, shape: Shape) -> frozenset[str]:
+    def _count_options(self, count: int) -> None:
+        self._options += count
+        if self._max_options is not None and self._options > self._max_options:
+            raise FormTooLarge(f"{self._max_options} options")
+
+    def _implied_types(self, shape: Shape) -> Set[str]:
         if shape.options is not None:
             return frozenset(json_type(each.value) for each in shape.options)
         if shape.properties:

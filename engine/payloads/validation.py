@@ -1,40 +1,35 @@
-"""Validates payloads against one compiled schema."""
+"""Validates payloads against one schema, in bounded time."""
 
-import jsonschema_rs
+from functools import cached_property
 
-from ..exact_json import Json, JsonObject
+from ..exact_json import Json, byte_size
 from ..refusals import Violation
-from .patterns import PATTERN_OPTIONS
-from .schema_tree import SchemaTree, pointer
-from .violations import violation
+from .compiling import compile_schema, needs_lookahead
+from .explaining import Explainer
+from .metering import OverLimit, meter, unmetered_size
+from .schema_tree import SchemaTree
+from .workload import Workload
 
-
-def compile_schema(document: JsonObject) -> jsonschema_rs.Draft202012Validator:
-    return jsonschema_rs.Draft202012Validator(
-        document,
-        validate_formats=True,
-        ignore_unknown_formats=False,
-        offline=True,
-        pattern_options=PATTERN_OPTIONS,
-        mask="",
-    )
+_EXPLAINING_SECONDS = 0.02
 
 
 class Validator:
     def __init__(self, tree: SchemaTree) -> None:
-        self._compiled = compile_schema(tree.root)
-        self._nodes = dict(tree.objects())
+        self._tree = tree
+        self._workload = Workload(tree)
+        self._unmetered_size = unmetered_size(self._workload)
+        self._is_valid = compile_schema(tree.root, lookahead=needs_lookahead(tree)).is_valid
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self._tree)
 
     def violations(self, value: Json) -> list[Violation]:
-        found: list[Violation] = []
-        for error in self._compiled.iter_errors(value):
-            keyword = str(error.schema_path[-1])
-            named = [str(error.kind.as_dict()["property"])] if keyword == "required" else []
-            found.append(
-                violation(
-                    pointer(*error.instance_path, *named),
-                    keyword,
-                    self._nodes.get(tuple(error.schema_path[:-1])),
-                )
-            )
-        return found
+        if byte_size(value) > self._unmetered_size:
+            try:
+                meter(self._workload, value)
+            except OverLimit as over:
+                return [over.violation]
+        if self._is_valid(value):
+            return []
+        return self._explainer.explain(value, _EXPLAINING_SECONDS)

@@ -18,12 +18,14 @@ _AS_IN_DOCUMENTS = ConfigDict(extra="forbid", frozen=True, alias_generator=to_ca
 _Count = Annotated[StrictInt, Field(ge=0, lt=2**31)]
 _Bound = Annotated[StrictInt | float, Field(allow_inf_nan=False)]
 
+# These schemes hold a script or the content itself, and a front end would put them in a link.
+_NO_REFERENCE = "^(([jJ][aA][vV][aA]|[vV][bB])[sS][cC][rR][iI][pP][tT]|[dD][aA][tT][aA]):"
 _FILE: JsonObject = {
     "type": "object",
     "required": ["uri"],
     "additionalProperties": False,
     "properties": {
-        "uri": {"type": "string", "format": "uri", "title": "URI"},
+        "uri": {"type": "string", "format": "uri", "title": "URI", "not": {"pattern": _NO_REFERENCE}},
         "mimeType": {"type": "string", "title": "Media type", "maxLength": 255},
         "name": {"type": "string", "title": "Name", "maxLength": 255},
         "size": {"type": "integer", "title": "Size in bytes", "minimum": 0},

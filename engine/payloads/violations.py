@@ -43,6 +43,7 @@ _LIMITS = {
     "minProperties": "Must have at least {} member{s}.",
     "maxProperties": "Must have at most {} member{s}.",
     "maxDigits": "Must have at most {} digit{s}.",
+    "wholeDigits": "Must have at most {} digit{s} before the decimal point.",
     "decimalPlaces": "Must have at most {} decimal place{s}.",
     "patternInputLength": "Text that is matched against a pattern can have at most {} characters.",
     "patternInputTotalLength": "At most {} characters in all can be matched against patterns.",
@@ -60,7 +61,7 @@ _PLAIN = {
     "contains": "Must have a matching item.",
     "anyOf": "Must fit one of the alternatives.",
     "oneOf": "Must fit exactly one of the alternatives.",
-    "precision": "Has more digits than a browser can keep.",
+    "precision": "Has more digits than can be kept exactly.",
     "schema": "The payload does not fit its schema, and is too large to say where.",
 }
 
