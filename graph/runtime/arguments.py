@@ -1,5 +1,8 @@
 """A field's arguments as its resolver takes them. Strawberry would look up every type again on each call."""
 
+# graphql-core leaves its generic types without arguments.
+# pyright: reportUnknownMemberType=false, reportUnknownVariableType=false, reportUnknownArgumentType=false
+
 from collections.abc import Callable
 from dataclasses import MISSING
 from typing import Any

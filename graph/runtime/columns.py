@@ -6,13 +6,12 @@ walked again (`settle`) to find the paths and to pass nulls up.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, TypeAlias
 
 from graphql import FieldNode
-from graphql.pyutils import is_iterable
 
 from .errors import Fault
 
@@ -172,7 +171,7 @@ _SEQUENCES = frozenset[type]({list, tuple})
 
 
 def _as_list(value: Any) -> Column:
-    if not is_iterable(value):
+    if isinstance(value, str | bytes | Mapping):
         raise TypeError("A list field has a value that is not a list.")
     return list(value)
 

@@ -1,5 +1,8 @@
 """An operation's cost, worked out once as a sum of products so that a request only fills in its variables."""
 
+# graphql-core leaves its generic types without arguments.
+# pyright: reportUnknownMemberType=false, reportUnknownVariableType=false
+
 import inspect
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -18,7 +21,7 @@ from graphql import (
 
 from .marks import marks_of
 from .resolution import Site
-from .schema import declaration
+from .schema import declaration, resolver_of
 
 Size = int | Callable[[Mapping[str, Any]], int]
 
@@ -52,7 +55,7 @@ class Cost:
     def add(self, site: Site, parents: Rows) -> Rows:
         """Counts a field, and gives the rows that its own selections apply to."""
         declared = declaration(site.definition)
-        resolver = declared.base_resolver.wrapped_func if declared and declared.base_resolver else None
+        resolver = getattr(resolver_of(declared), "wrapped_func", None)
         marks = marks_of(resolver)
         schema = site.schema
         if marks.weight is not None:

@@ -1,5 +1,8 @@
 """Prepares operations, keeping what can be kept, and runs them to JSON."""
 
+# graphql-core leaves its generic types without arguments.
+# pyright: reportUnknownMemberType=false
+
 import asyncio
 import inspect
 from collections.abc import AsyncGenerator, AsyncIterable, Mapping

@@ -49,7 +49,7 @@ class _DateTime(Leaf):
     def complete(self, values: Column, run: Run) -> Pending:
         # The encoder writes a time in UTC just as the scalar does.
         if self._usual.issuperset(map(type, values)) and _ONLY_UTC.issuperset(
-            map(_ZONE, filter(None, values))
+            map(_ZONE, filter(bool, values))
         ):
             return values
         return Shape.complete(self, values, run)

@@ -1,5 +1,8 @@
 """Turns a valid operation into shapes and resolvers, for one setting of its @skip and @include variables."""
 
+# graphql-core leaves its generic types without arguments.
+# pyright: reportUnknownMemberType=false
+
 import inspect
 from dataclasses import replace
 from typing import Any, cast
@@ -22,7 +25,7 @@ from graphql.execution.collect_fields import (
 from graphql.execution.values import VariableValues
 
 from .arguments import Converters, uses_variables
-from .columns import ListShape, Run, Shape
+from .columns import Column, ListShape, Run, Shape
 from .cost import Cost, Rows
 from .leaves import leaf_shape
 from .limits import QueryLimits, exceeded
@@ -30,11 +33,15 @@ from .marks import marks_of
 from .objects import AbstractShape, Field, ObjectShape, Resolve
 from .operation import Operation
 from .resolution import Site, from_attribute, from_resolver
-from .schema import declaration
+from .schema import declaration, resolver_of
 from .sharing import Renderings, SharedObjectShape
 
 # The selections under an interface are planned once for each type that implements it.
 _MOST_FIELDS_PER_SELECTION = 4
+
+
+def _events(events: Column, run: Run) -> Column:
+    return events
 
 
 class Plan:
@@ -68,7 +75,7 @@ class Plan:
         self.root_fields = fields
         if operation.node.operation is OperationType.SUBSCRIPTION:
             # The root field's resolver makes the stream, and each event then stands for its value.
-            parts = [[replace(fields[0], resolve=lambda events, run: events)]]
+            parts = [[replace(fields[0], resolve=_events)]]
         elif operation.node.operation is OperationType.MUTATION:
             parts = [[field] for field in fields]
         else:
@@ -101,10 +108,10 @@ class Plan:
         if declared is None or declared.extensions:
             self.covered = False
             return from_attribute(node.name.value), False
-        if declared.base_resolver is None:
+        if resolver_of(declared) is None:
             return from_attribute(declared.python_name), True
 
-        function = declared.base_resolver.wrapped_func
+        function = resolver_of(declared).wrapped_func
         if inspect.isasyncgenfunction(function) and not declared.is_subscription:
             self.covered = False
         resolve = from_resolver(

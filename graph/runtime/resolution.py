@@ -1,5 +1,8 @@
 """Gets a field's values for a column of parents: from an attribute, a resolver or a batched resolver."""
 
+# graphql-core leaves its generic types without arguments.
+# pyright: reportUnknownMemberType=false, reportUnknownVariableType=false
+
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -30,6 +33,7 @@ from .arguments import ArgumentReader
 from .columns import Column, Run, attempt_each
 from .marks import BatchResolver, marks_of
 from .objects import Resolve
+from .schema import resolver_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +48,7 @@ class Site:
     nodes: list[FieldNode]
     selected: dict[tuple[str, ...], frozenset[str]] = field(default_factory=dict[Any, Any])
 
-    def core_info(self, run: Run) -> GraphQLResolveInfo:
+    def core_info(self, run: Run) -> Any:
         info: Any = dict.fromkeys(GraphQLResolveInfo._fields)
         info.update(
             field_name=self.nodes[0].name.value,
@@ -58,7 +62,7 @@ class Site:
             context=run.context,
             is_awaitable=is_awaitable,
         )
-        return GraphQLResolveInfo(**info)
+        return cast(Any, GraphQLResolveInfo)(**info)
 
 
 class ColumnInfo(strawberry.Info):
@@ -74,7 +78,7 @@ class ColumnInfo(strawberry.Info):
         return self._run.context
 
     @cached_property
-    def _raw_info(self) -> GraphQLResolveInfo:  # pyright: ignore[reportIncompatibleVariableOverride]
+    def _raw_info(self) -> Any:  # pyright: ignore[reportIncompatibleVariableOverride]
         return self.site.core_info(self._run)
 
 
@@ -83,7 +87,7 @@ def selected(info: strawberry.Info[Any, Any], *path: str) -> frozenset[str]:
     known = info.site.selected if isinstance(info, ColumnInfo) else {}
     names = known.get(path)
     if names is None:
-        core = info._raw_info  # pyright: ignore[reportPrivateUsage]
+        core = cast(Any, info)._raw_info
         variables = VariableValues({}, info.variable_values)
 
         def fields(selections: SelectionSetNode | None) -> Iterator[FieldNode]:
@@ -99,7 +103,7 @@ def selected(info: strawberry.Info[Any, Any], *path: str) -> frozenset[str]:
                 else:
                     yield node
 
-        nodes = core.field_nodes
+        nodes: list[FieldNode] = core.field_nodes
         for name in path:
             nodes = [each for node in nodes for each in fields(node.selection_set) if each.name.value == name]
         names = known[path] = frozenset(
@@ -126,8 +130,7 @@ def from_attribute(name: str) -> Resolve:
 
 
 def from_resolver(site: Site, declared: StrawberryField, read_arguments: ArgumentReader) -> Resolve:
-    resolver = declared.base_resolver
-    assert resolver is not None
+    resolver = resolver_of(declared)
     if batch := marks_of(resolver.wrapped_func).batch:
         return partial(_resolve_batch, batch, read_arguments)
 

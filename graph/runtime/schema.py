@@ -1,6 +1,7 @@
 """A Strawberry schema with the exact scalars, and the way back from its graphql-core form."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import strawberry
 from graphql import GraphQLField, GraphQLSchema
@@ -20,6 +21,11 @@ def make_schema(
 
 def core_schema(schema: strawberry.Schema) -> GraphQLSchema:
     return schema._schema  # pyright: ignore[reportPrivateUsage]
+
+
+def resolver_of(declared: StrawberryField | None) -> Any:
+    """The StrawberryResolver of a field that has one."""
+    return getattr(declared, "base_resolver", None)
 
 
 def declaration(field: GraphQLField) -> StrawberryField | None:

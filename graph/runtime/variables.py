@@ -1,5 +1,8 @@
 """Coerces variables as graphql-core does, by functions built once per type, and never quotes a value."""
 
+# graphql-core leaves its generic types without arguments.
+# pyright: reportUnknownVariableType=false
+
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 

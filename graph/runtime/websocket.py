@@ -4,6 +4,7 @@ Strawberry's handler is not used because it parses, validates and encodes for ea
 """
 
 import asyncio
+import json
 import time
 from collections.abc import Awaitable
 from typing import Any
@@ -36,7 +37,20 @@ class _Message(msgspec.Struct):
     payload: msgspec.Raw = msgspec.Raw(b"null")
 
 
-_decode = msgspec.json.Decoder(_Message).decode
+_decoder = msgspec.json.Decoder(_Message)
+
+
+def _decode(data: bytes, limit: int) -> _Message:
+    try:
+        return _decoder.decode(data)
+    except msgspec.DecodeError:
+        # Browsers do send half a surrogate pair, from text cut inside an emoji. The lenient parser finds
+        # the operation to refuse, and the strict one then says why.
+        match json.loads(data) if len(data) <= limit else None:
+            case {"type": "subscribe", "id": str(name)} if name.isprintable():
+                return _Message("subscribe", name, msgspec.Raw(data))
+            case _:
+                raise
 
 
 class Socket:
@@ -74,12 +88,12 @@ class Socket:
     async def _handle(self, event: Any) -> Ending | None:
         if event["type"] == "websocket.disconnect":
             return GONE
+        limit = self._gateway.limits.request_bytes
         try:
             data: bytes = (event.get("text") or "").encode()
-            message = _decode(data)
+            message = _decode(data, limit)
         except (ValueError, RecursionError):
             return _MALFORMED
-        limit = self._gateway.limits.request_bytes
         oversize = exceeded("The message's size in bytes", limit) if len(data) > limit else None
 
         if message.type == "subscribe" and message.id and len(message.id) <= _LONGEST_ID:
