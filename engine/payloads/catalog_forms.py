@@ -8,10 +8,11 @@ from types import MappingProxyType
 from ..exact_json import Json, JsonObject
 from .catalog import Catalog, is_missing
 from .descriptors import FieldFormat, FormBody, FormField
+from .form_schema import form_schema
 from .forms import MAX_FIELDS, MAX_LEVELS, SHORT_TEXT_LENGTH, form_values, group_ui_schema, label_of
-from .schema_tree import as_object, stated_types
-from .shapes import json_type
-from .variables import SELECTS, Variable
+from .schema_tree import SchemaTree, as_object
+from .shapes import Shapes, json_type
+from .variables import SELECTS, Variable, or_null
 
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9:.]{8,18}(?:Z|[+-][0-9]{2}:[0-9]{2}))?")
 _SCALARS = {"boolean": FieldFormat.BOOLEAN, "integer": FieldFormat.INTEGER, "number": FieldFormat.DECIMAL}
@@ -39,9 +40,8 @@ class InputsForm:
         self._catalog = catalog
         defaults = catalog.coerce({key: catalog[key].default for key in required})
         self._fields = [variable_field(catalog[key], required[key], defaults[key]) for key in required]
-        self._properties: JsonObject = {key: _property(catalog[key], False) for key in required}
-        self._erasable = {key: _property(catalog[key], True) for key in required if not required[key]}
-        self._required: list[Json] = [key for key in required if required[key]]
+        self._plain, self._erasable = (self._schema(required, erasable) for erasable in (False, True))
+        self._optional = [key for key in required if not required[key]]
         self.blank = self._body(self._fields, [])
 
     def filled(self, state: JsonObject) -> FormBody:
@@ -51,7 +51,20 @@ class InputsForm:
         fields = [
             replace(field, value=state[field.key]) if field.key in held else field for field in self._fields
         ]
-        return self._body(fields, [key for key in self._erasable if key in held])
+        return self._body(fields, [key for key in self._optional if key in held])
+
+    def _schema(self, required: Mapping[str, bool], erasable: bool) -> JsonObject:
+        tree = SchemaTree(
+            {
+                "type": "object",
+                "properties": {
+                    key: _property(self._catalog[key], required[key], erasable) for key in required
+                },
+                "required": [key for key in required if required[key]],
+                "additionalProperties": False,
+            }
+        )
+        return form_schema(tree, Shapes(tree))
 
     def _body(self, fields: list[FormField], erasable: list[str]) -> FormBody:
         """A field that is left out keeps its value in the state, so emptying one has to send null."""
@@ -59,31 +72,16 @@ class InputsForm:
         for key in erasable:
             if self._catalog[key].format not in (*SELECTS, FieldFormat.FILE):
                 ui[key] = {"ui:emptyValue": None, **as_object(ui.get(key))}
-        schema: JsonObject = {
-            "type": "object",
-            "properties": {**self._properties, **{key: self._erasable[key] for key in erasable}},
-            "required": self._required,
-            "additionalProperties": False,
-        }
-        return FormBody(fields, schema, ui, form_values(fields))
+        nullable = as_object(self._erasable["properties"])
+        properties = {**as_object(self._plain["properties"]), **{key: nullable[key] for key in erasable}}
+        return FormBody(fields, {**self._plain, "properties": properties}, ui, form_values(fields))
 
 
-def _property(variable: Variable, erasable: bool) -> JsonObject:
+def _property(variable: Variable, required: bool, erasable: bool) -> JsonObject:
     schema = variable.value_schema()
-    if variable.format in SELECTS:
-        options = variable.field_options()
-        choices: list[Json] = [{"const": each.value, "title": each.label} for each in options]
-        types: list[Json] = [*dict.fromkeys(json_type(each.value) for each in options)]
-        choice: JsonObject = {"type": types[0] if len(types) == 1 else types, "oneOf": choices}
-        if variable.format is FieldFormat.MULTI_SELECT:
-            return {**schema, "items": choice}
-        del schema["enum"]
-        schema |= choice
-        if erasable:
-            choices.append({"const": None, "title": "None"})
-    if erasable and "type" in schema:
-        schema["type"] = [*stated_types(schema), "null"]
-    return schema
+    if not required and variable.format is FieldFormat.FILE:
+        return {"title": variable.title, "anyOf": [{**schema, "title": "File"}, {"type": "null"}]}
+    return or_null(schema) if erasable else schema
 
 
 def data_fields(

@@ -10,10 +10,10 @@ from .catalog import NUMERIC_TEXT, Catalog
 from .catalog_forms import InputsForm
 from .descriptors import FormBody, PayloadSchema
 from .forms import schema_form
-from .schema_tree import DIALECT, SchemaTree, as_list, as_object, stated_types
+from .schema_tree import DIALECT, SchemaTree, as_object, stated_types
 from .shapes import Shapes
 from .validation import Validator
-from .variables import NUMBERS, Variable
+from .variables import NUMBERS, Variable, or_null
 from .violations import PAYLOAD_MISSING, PAYLOAD_NOT_TAKEN, violation
 
 _NO_FORM = FormBody((), None, {}, {})
@@ -143,7 +143,6 @@ class _OfInputs(Contract):
             key: self._inputs.get(key, False) or self._asked.get(key, False)
             for key in self._inputs | self._asked
         }
-        self._inputs_form = InputsForm(catalog, {key: self._asked[key] for key in self._inputs})
         self.fills_from_state = bool(inputs)
         properties: JsonObject = {key: _as_sent(catalog[key]) for key in self._inputs}
         self.schema = PayloadSchema(
@@ -174,6 +173,10 @@ class _OfInputs(Contract):
                 merged[key] = value
         return merged
 
+    @cached_property
+    def _inputs_form(self) -> InputsForm:
+        return InputsForm(self._catalog, {key: self._asked[key] for key in self._inputs})
+
     def form(self, state: JsonObject | None = None) -> FormBody:
         return self._inputs_form.filled(state) if state else self._inputs_form.blank
 
@@ -188,10 +191,6 @@ def _required_by_key(uses: Sequence[Use]) -> dict[str, bool]:
 def _as_sent(variable: Variable) -> JsonObject:
     """A caller may also send null to erase a value, and a number as text."""
     schema = variable.value_schema()
-    if "enum" in schema:
-        schema["enum"] = [*as_list(schema["enum"]), None]
     if variable.format in NUMBERS:
         schema |= {"type": [*stated_types(schema), "string"], "pattern": NUMERIC_TEXT}
-    if "type" in schema:
-        schema["type"] = [*stated_types(schema), "null"]
-    return schema
+    return or_null(schema)

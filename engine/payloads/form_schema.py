@@ -20,6 +20,15 @@ _DROPPED = frozenset(
         "hints",
     }
 )
+_ANNOTATIONS = frozenset({"title", "description", "default"})
+_ANY_TYPE: list[Json] = [
+    {"type": "string", "title": "Text"},
+    {"type": "number", "title": "Number"},
+    {"type": "boolean", "title": "Yes or no"},
+    {"type": "object", "title": "Object", "additionalProperties": True},
+    {"type": "array", "title": "List", "items": {"$ref": "#/$defs/any-type"}},
+    {"type": "null", "title": "None"},
+]
 
 
 def form_schema(tree: SchemaTree, shapes: Shapes) -> JsonObject:
@@ -30,6 +39,7 @@ class _Restater:
     def __init__(self, tree: SchemaTree, shapes: Shapes) -> None:
         self._tree = tree
         self._shapes = shapes
+        self._untyped = False
         self._names: dict[Path, str] = {}
         self._targets: list[tuple[str, Json]] = []
 
@@ -37,6 +47,8 @@ class _Restater:
         root = as_object(self._restate(self._tree.root))
         # The list grows while it is read, as targets refer to further targets.
         definitions: JsonObject = {name: self._restate(target) for name, target in self._targets}
+        if self._untyped:
+            definitions["any-type"] = {"anyOf": _ANY_TYPE}
         root.setdefault("type", "object")
         return {**root, "$defs": definitions} if definitions else root
 
@@ -58,13 +70,29 @@ class _Restater:
         if target := self._tree.locate(schema):
             restated["$ref"] = self._reference(*target)
         _use_draft_7(restated)
+        _list_options(restated)
+        self._type_members(restated)
         restated = self._without_null_picker(schema, restated)
         if "type" not in restated and not restated.keys().isdisjoint(("enum", "const", "oneOf", "anyOf")):
             shape = self._shapes.of([schema])
-            if shape.options and len(shape.types) == 1 and "$ref" not in restated:
-                (only,) = shape.types
-                restated["type"] = [only, "null"] if None in as_list(restated.get("enum")) else only
+            if shape.options and "$ref" not in restated:
+                types: list[Json] = [
+                    *sorted(shape.types),
+                    *["null"] * (None in as_list(restated.get("enum"))),
+                ]
+                restated["type"] = types[0] if len(types) == 1 else types
         return restated
+
+    def _type_members(self, schema: JsonObject) -> None:
+        """A member that can be anything is drawn only if its types are spelt out."""
+        if "type" not in schema or "allOf" in schema or "$ref" in schema:
+            return
+        members = as_object(schema.get("properties"))
+        for holder, name in [(schema, "items"), *((members, name) for name in members)]:
+            member = holder.get(name)
+            if member is True or (isinstance(member, dict) and member.keys() <= _ANNOTATIONS):
+                self._untyped = True
+                holder[name] = {**as_object(member), "anyOf": _ANY_TYPE}
 
     def _without_null_picker(self, schema: JsonObject, restated: JsonObject) -> JsonObject:
         for keyword in ("anyOf", "oneOf"):
@@ -73,7 +101,7 @@ class _Restater:
                 continue
             rest = {name: value for name, value in restated.items() if name != keyword}
             only = as_object(branches[0])
-            if len(branches) > 1 or not (only.keys() & rest.keys()) <= {"title", "description", "default"}:
+            if len(branches) > 1 or not (only.keys() & rest.keys()) <= _ANNOTATIONS:
                 restated = {**rest, keyword: branches}
             elif self._shapes.of([schema]).properties:
                 # Drawn in place, an optional group's required members would block the form.
@@ -84,6 +112,16 @@ class _Restater:
                 if len(types := stated_types(only)) == 1 and only.keys().isdisjoint(("enum", "const")):
                     restated["type"] = [*types, "null"]
         return restated
+
+
+def _list_options(schema: JsonObject) -> None:
+    """The first of a `oneOf` of constants would be sent unchosen. The labels go in the uiSchema."""
+    for keyword in ("oneOf", "anyOf"):
+        branches = [as_object(branch) for branch in as_list(schema.get(keyword))]
+        constants = [each["const"] for each in branches if "const" in each]
+        if constants and len(constants) == len(non_null(schema[keyword])) and "enum" not in schema:
+            schema["enum"] = constants if len(constants) == len(branches) else [*constants, None]
+            del schema[keyword]
 
 
 def _use_draft_7(schema: JsonObject) -> None:

@@ -7,7 +7,7 @@ from .decimals import DECIMAL_TEXT
 from .descriptors import FieldFormat, FormBody, FormField
 from .form_schema import form_schema
 from .schema_tree import SchemaTree, as_object, as_text
-from .shapes import FormTooLarge, Shape, Shapes
+from .shapes import FormTooLarge, Shape, Shapes, option
 
 MAX_LEVELS = 3
 MAX_FIELDS = 2000
@@ -35,6 +35,17 @@ def ui_schema(field: FormField) -> JsonObject:
         ui = group_ui_schema(list(field.fields))
     elif field.format is FieldFormat.LIST and (item := ui_schema(field.fields[0])):
         ui["items"] = item
+    if any(each != option(each.value) for each in field.options):
+        names: JsonObject = {option(each.value).label: each.label for each in field.options}
+        labels: JsonObject = {"ui:enumNames": {"null": "None", **names}}
+        ui |= {"items": labels} if field.format is FieldFormat.MULTI_SELECT else labels
+    if (
+        not field.required
+        and field.format is FieldFormat.GROUP
+        and any(each.required for each in field.fields)
+    ):
+        # Drawn at once, its required members would block a form that leaves the group out.
+        ui["ui:enableOptionalDataFieldForType"] = ["object"]
     if "placeholder" in field.hints:
         ui["ui:placeholder"] = field.hints["placeholder"]
     return ui | {name: hint for name, hint in field.hints.items() if name.startswith("ui:")}

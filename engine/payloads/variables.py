@@ -8,6 +8,7 @@ from pydantic.alias_generators import to_camel
 from ..exact_json import Json, JsonObject
 from .descriptors import FieldFormat, FieldOption
 from .forms import label_of
+from .schema_tree import as_list, stated_types
 from .shapes import option
 
 TEXTS = frozenset({FieldFormat.SHORT_TEXT, FieldFormat.LONG_TEXT})
@@ -43,6 +44,15 @@ _SCHEMAS: dict[FieldFormat, JsonObject] = {
     FieldFormat.MULTI_SELECT: {"type": "array", "uniqueItems": True},
     FieldFormat.FILE: _FILE,
 }
+
+
+def or_null(schema: JsonObject) -> JsonObject:
+    widened = dict(schema)
+    if "enum" in schema:
+        widened["enum"] = [*as_list(schema["enum"]), None]
+    if "type" in schema:
+        widened["type"] = [*stated_types(schema), "null"]
+    return widened
 
 
 class VariableOption(BaseModel):

@@ -37,7 +37,7 @@ def test_data_comes_back_as_it_went_in(text, padding):
     ids=lambda text: ascii(text[:8]),
 )
 def test_parsing_raises_only_value_errors(text):
-    with pytest.raises(ValueError, match="."):
+    with pytest.raises(ValueError, match=r"\w"):
         loads(text)
 
 

@@ -138,3 +138,18 @@ def test_data_is_labelled_by_its_variable_or_by_its_look():
     ]
     assert (fields[0].label, fields[0].currency) == ("Total", "EUR")
     assert [each.value for each in fields] == list(data.values())
+
+
+def test_options_are_served_as_an_enum_so_that_none_is_chosen_unasked():
+    by_schema = form_of({"oneOf": [{"const": "r", "title": "Research"}, {"const": "s"}]})
+    assert by_schema.schema["properties"]["x"] == {"type": "string", "enum": ["r", "s"]}
+    assert by_schema.ui_schema["x"]["ui:enumNames"].items() >= {"r": "Research", "s": "s"}.items()
+    by_inputs = Contract.of_inputs(CATALOG, [Use("costCentre", True)]).form()
+    assert by_inputs.schema["properties"]["costCentre"]["enum"] == ["r"]
+    assert by_inputs.ui_schema["costCentre"]["ui:enumNames"]["r"] == "Research"
+
+
+def test_a_member_of_any_type_has_its_types_spelt_out():
+    served = form_of({"title": "Anything"}).schema
+    assert len(served["properties"]["x"]["anyOf"]) == 6
+    jsonschema.Draft7Validator(served).validate({"x": [1, ["a", None, {"b": True}]]})
