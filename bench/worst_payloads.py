@@ -70,7 +70,8 @@ PAYLOADS = {
     "many short texts under a pattern": ({"items": {"pattern": "^[a-z]+$"}}, filled("a")),
     "nested repeats": ({"items": {"pattern": "^(a+)+$"}}, filled("a" * 4000 + "b")),
     "a pattern with no small automaton": ({"items": {"pattern": "(a|b)*a(a|b){20}c"}}, NOISE),
-    "a pattern with a huge repeat": ({"items": {"pattern": "[ab]*a[ab]{2000}c"}}, NOISE),
+    "a pattern with a huge repeat": ({"items": {"pattern": "[ab]*a[ab]{4000}c"}}, NOISE),
+    "eight slow lookaheads": ({"items": {"pattern": "^" + "(?![ab]*a[ab]{255}c)" * 8}}, NOISE),
 }
 SCHEMAS = {
     "2,000 fields": members(1990, lambda n: {"type": "string", "title": f"Field {n}", "maxLength": n}),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from types import MappingProxyType
 
 from ..exact_json import Json, JsonObject
@@ -90,7 +91,7 @@ def data_fields(
     """`sources` maps a key of the data to the variable that it was copied from."""
     fields: list[FormField] = []
     room = [MAX_FIELDS - len(data)]
-    for key, value in data.items():
+    for key, value in islice(data.items(), MAX_FIELDS):
         source = sources.get(key, key)
         # A computed value may share a variable's key and be something else.
         if catalog and source in catalog and (key in sources or catalog.fits(data, (key,))):

@@ -8,6 +8,8 @@ import jsonschema_rs
 
 _SIZE_LIMIT = 1 << 20
 _MAX_LOOKAHEADS = 8
+_MAX_REPEATS_AHEAD = 255
+_MAX_GROUP_DEPTH = 16
 LINEAR = jsonschema_rs.RegexOptions(size_limit=_SIZE_LIMIT)
 WITH_LOOKAHEAD = jsonschema_rs.FancyRegexOptions(backtrack_limit=20_000, size_limit=_SIZE_LIMIT)
 _SMALL = jsonschema_rs.RegexOptions(size_limit=1 << 12)
@@ -18,8 +20,9 @@ PATTERN_FAULT = (
     "no lookbehind and no huge repeat, and lookaheads only straight after a leading ^."
 )
 
-_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*+\]?|\(\?<?[=!]|\(\?:|.", re.DOTALL)
+_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*+\]?|\(\?<?[=!]|\(\?:|\{[0-9,]+\}|.", re.DOTALL)
 _LOOKAHEADS = ("(?=", "(?!")
+_AROUND_LOOKAHEAD = "around"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -59,17 +62,24 @@ def _looks_ahead_once(source: str) -> bool:
     if tokens[:1] != ["^"] or sum(token in _LOOKAHEADS for token in tokens) > _MAX_LOOKAHEADS:
         return False
     groups: list[str] = []
-    at_start = True
-    for token in tokens:
+    at_start, repeats = True, 1
+    for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
         looking = any(group in _LOOKAHEADS for group in groups)
         if token.startswith("(?<") or re.fullmatch(r"\\[1-9k]", token) or (token == "|" and not groups):
             return False
-        if token in _LOOKAHEADS and (looking or not at_start):
-            return False
-        if token.startswith("("):
+        if token in _LOOKAHEADS:
+            if looking or not at_start:
+                return False
+            groups, repeats = [*[_AROUND_LOOKAHEAD] * len(groups), token], 1
+        elif token.startswith("("):
             groups.append(token)
         elif token == ")" and groups:
-            groups.pop()
-        elif not looking and token != "^":
-            at_start = False
+            if groups.pop() in (_AROUND_LOOKAHEAD, *_LOOKAHEADS) and following[:1] in ("*", "+", "{"):
+                return False
+        elif not looking:
+            at_start &= token == "^"
+        elif token.startswith("{"):
+            repeats *= max([1, *map(int, re.findall("[0-9]{1,9}", token))])
+        if repeats > _MAX_REPEATS_AHEAD or len(groups) > _MAX_GROUP_DEPTH:
+            return False
     return True

@@ -31,6 +31,7 @@ def wide(count, make):
         holding({"oneOf": [{"const": n, "title": f"Option {n}"} for n in range(300)]}),
         holding({"x-widget": "stars", "example": 1, "default": {"$ref": "elsewhere"}}),
         holding({"pattern": r"^(?=.*\d)(?!.*\s).{8,}$"}),
+        holding({"pattern": r"^(?:(?=.{8,64}$)(?!.*\d{9})(ab)+)$"}),
         {"type": "object", "properties": {"$ref": {}, "pattern": {}, "type": {}}},
     ],
 )
@@ -67,6 +68,8 @@ def test_sound_schemas_pass(document):
                 "((a{99}){99}){99}",
             )
         ],
+        (holding({"pattern": "^(?:(?=.*a).)*$"}), (*X, "pattern"), "too slow"),
+        (holding({"pattern": "^(?!.*(a{20}){20})"}), (*X, "pattern"), "too slow"),
         (holding({"$ref": "other.json"}), (*X, "$ref"), "nothing is fetched"),
         (holding({"$ref": "#/$defs/gone"}), (*X, "$ref"), "no subschema"),
         (holding({"$dynamicRef": "#a"}), (*X, "$dynamicRef"), "not supported"),
