@@ -7,10 +7,11 @@ walked again (`settle`) to find the paths and to pass nulls up.
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain
+from types import NoneType
 from typing import Any, TypeAlias
 
+import msgspec
 from graphql import FieldNode
 
 from .errors import Fault
@@ -20,8 +21,7 @@ Pending: TypeAlias = Column | Coroutine[Any, Any, Column]
 Path: TypeAlias = tuple[str | int, ...]
 
 
-@dataclass(slots=True)
-class Run:
+class Run(msgspec.Struct):
     """One execution of a plan: a request, or one event of a subscription."""
 
     context: object
@@ -85,6 +85,8 @@ class Shape:
 
     def __init__(self, required: bool) -> None:
         self.required = required
+        self.verbatim = set[type](() if required else (NoneType,))
+        """The classes whose values go out as they are."""
         self._ordinary: set[type] = set()
 
     def render(self, values: Column, run: Run) -> Pending:
@@ -177,6 +179,8 @@ def _as_list(value: Any) -> Column:
 
 
 def _split(items: Column, lists: Column) -> Column:
+    if len(lists) == 1:
+        return [items]
     parts: Column = []
     end = 0
     for original in lists:

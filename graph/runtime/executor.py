@@ -5,10 +5,11 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncGenerator, AsyncIterable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import graphql
+import msgspec
 import strawberry
 from graphql import ExecutionResult, GraphQLError
 
@@ -27,7 +28,7 @@ from .variables import Coercers
 
 _CACHED_COUNT = 1_000
 _CACHED_BYTES = 24 * 1024 * 1024
-_BYTES_PER_PLANNED_FIELD = 2_000
+_BYTES_PER_PLANNED_FIELD = 3_000
 _EVENTS_PER_TURN = 32
 
 
@@ -40,7 +41,7 @@ class Prepared(NamedTuple):
     given_variables: Mapping[str, Any]
 
 
-class Result(NamedTuple):
+class Result(msgspec.Struct, frozen=True, gc=False):
     body: str
     """A GraphQL response, as JSON."""
     code: str | None
@@ -107,11 +108,11 @@ class Executor:
         events: Any = None
         try:
             events = await self._open(prepared, context)
-            step = plan.steps[0]
+            step, variables, room = plan.steps[0], prepared.variables, self._limits.response_json_bytes
             count = 0
             async for event in events:
                 if plan.covered:
-                    run = Run(context, prepared.variables, self._limits.response_json_bytes)
+                    run = Run(context, variables, room)
                     rows = step.render([event], run)
                     yield self._respond(step, (rows if isinstance(rows, list) else await rows)[0], run)
                 else:
@@ -155,7 +156,7 @@ class Executor:
             refusal = exceeded("The size in bytes of the response's JSON", self._limits.response_json_bytes)
             return _result(None, refusal.errors)
         if not run.failed:
-            return _result(row, [])
+            return _result(row)
         faults: list[Fault] = []
         try:
             data = step.settled(row, faults)
@@ -164,7 +165,7 @@ class Executor:
         return _result(data, explain_faults(faults))
 
 
-def _result(data: object, errors: list[Error]) -> Result:
+def _result(data: object, errors: Sequence[Error] = ()) -> Result:
     try:
         if errors:
             return Result(dumps({"data": data, "errors": errors}), code_of(errors))

@@ -67,7 +67,8 @@ class HttpExchange:
                 if kind == "mutation" and method == "GET":
                     raise refused("INVALID_INPUT", "Send a mutation by POST.", 405)
                 if kind != "subscription":
-                    body, code = await gateway.execute(prepared, credentials)
+                    result = await gateway.execute(prepared, credentials)
+                    body, code = result.body, result.code
                 elif accepts.events:
                     body, code, subscription = "", None, (prepared, credentials)
                 else:

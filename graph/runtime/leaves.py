@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 from operator import attrgetter
-from types import NoneType
 from typing import Any
 
 import msgspec
@@ -12,6 +11,7 @@ from ...engine.exact_json import dumps
 from .columns import Column, Pending, Run, Shape, attempt_each
 
 _ZONE = attrgetter("tzinfo")
+_TIMES = frozenset({datetime})
 _ONLY_UTC = frozenset({UTC})
 
 
@@ -21,10 +21,10 @@ class Leaf(Shape):
     def __init__(self, required: bool, declared: GraphQLScalarType | GraphQLEnumType, *usual: type) -> None:
         super().__init__(required)
         self._coerce = declared.coerce_output_value
-        self._usual = frozenset(usual if required else (*usual, NoneType))
+        self.verbatim.update(usual)
 
     def complete(self, values: Column, run: Run) -> Pending:
-        if self._usual.issuperset(map(type, values)):
+        if self.verbatim.issuperset(map(type, values)):
             return values
         return super().complete(values, run)
 
@@ -47,10 +47,9 @@ class _Int(Leaf):
 
 class _DateTime(Leaf):
     def complete(self, values: Column, run: Run) -> Pending:
+        present = values if self.required else [value for value in values if value is not None]
         # The encoder writes a time in UTC just as the scalar does.
-        if self._usual.issuperset(map(type, values)) and _ONLY_UTC.issuperset(
-            map(_ZONE, filter(bool, values))
-        ):
+        if _TIMES.issuperset(map(type, present)) and _ONLY_UTC.issuperset(map(_ZONE, present)):
             return values
         return Shape.complete(self, values, run)
 
@@ -100,7 +99,7 @@ def leaf_shape(required: bool, declared: GraphQLScalarType | GraphQLEnumType) ->
         case "Int":
             return _Int(required, declared)
         case "DateTime":
-            return _DateTime(required, declared, datetime)
+            return _DateTime(required, declared)
         case "JSON":
             return _Json(required)
         case _:

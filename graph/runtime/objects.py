@@ -20,6 +20,8 @@ class Field:
     resolve: Resolve
     shape: Shape
     shareable: bool
+    attribute: str | None = None
+    """Set where resolving is no more than reading this."""
 
 
 class ObjectShape(Shape):
@@ -27,7 +29,7 @@ class ObjectShape(Shape):
         super().__init__(required)
         self.fields = fields
         self.shareable = all(field.shareable for field in fields)
-        self._steps = [(field.resolve, field.shape) for field in fields]
+        self._steps = [(field.attribute, field.resolve, field.shape) for field in fields]
         # Structs are made and encoded several times faster than dicts.
         keys = {f"f{index}": field.key for index, field in enumerate(fields)}
         self.row = msgspec.defstruct("Row", list(keys), rename=keys)
@@ -35,17 +37,25 @@ class ObjectShape(Shape):
     def render(self, values: Column, run: Run) -> Pending:
         columns: list[Any] = []
         waiting = False
-        for resolve, shape in self._steps:
-            column = resolve(values, run)
-            column = (
-                shape.complete(column, run) if isinstance(column, list) else _complete(column, shape, run)
-            )
+        # For a lone object, as in every delivery to a subscriber, the set-up of a column is most of the work.
+        lone = values[0] if len(values) == 1 else None
+        for attribute, resolve, shape in self._steps:
+            if lone is not None and attribute:
+                try:
+                    value = getattr(lone, attribute)
+                except Exception as error:
+                    value = error
+                column = [value] if type(value) in shape.verbatim else shape.complete([value], run)
+            else:
+                resolved = resolve(values, run)
+                is_ready = isinstance(resolved, list)
+                column = shape.complete(resolved, run) if is_ready else _complete(resolved, shape, run)
             if type(column) is not list:
                 waiting = True
             columns.append(column)
         if waiting:
             return all_of(columns, self._rows)
-        return self._rows(columns) if columns else [self.row()] * len(values)
+        return list(map(self.row, *columns)) if columns else [self.row()] * len(values)
 
     def _rows(self, columns: list[Column]) -> Column:
         return list(map(self.row, *columns))

@@ -95,6 +95,10 @@ class Plan:
         assert definition is not None
         site = Site(self._schema, self._operation.node, self._operation.fragments, parent, definition, nodes)
         shape = self._shape(definition.type, site, details, self.cost.add(site, parents))
+        declared = declaration(definition)
+        if declared and declared.is_basic_field:
+            name = declared.python_name
+            return Field(key, nodes, from_attribute(name), shape, shape.shareable, name)
         resolve, shareable = self._resolver(site)
         return Field(key, nodes, resolve, shape, shareable and shape.shareable)
 
@@ -108,8 +112,6 @@ class Plan:
         if declared is None or declared.extensions:
             self.covered = False
             return from_attribute(node.name.value), False
-        if resolver_of(declared) is None:
-            return from_attribute(declared.python_name), True
 
         function = resolver_of(declared).wrapped_func
         if inspect.isasyncgenfunction(function) and not declared.is_subscription:

@@ -117,8 +117,6 @@ def from_attribute(name: str) -> Resolve:
 
     def resolve(parents: Column, run: Run) -> Column:
         try:
-            if len(parents) == 1:
-                return [read(parents[0])]
             values = list(map(read, parents))
             if len(values) == len(parents):  # A property's StopIteration ends `map` without a word.
                 return values

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import strawberry
-from graphql import GraphQLField, GraphQLSchema
+from graphql import GraphQLField, GraphQLObjectType, GraphQLSchema
 from strawberry.schema.config import StrawberryConfig
 from strawberry.schema.schema_converter import GraphQLCoreConverter
 from strawberry.types.field import StrawberryField
@@ -16,7 +16,14 @@ def make_schema(
     query: type, mutation: type | None = None, subscription: type | None = None, *, types: Iterable[type] = ()
 ) -> strawberry.Schema:
     config = StrawberryConfig(scalar_map=SCALARS)
-    return strawberry.Schema(query, mutation, subscription, types=types, config=config)
+    schema = strawberry.Schema(query, mutation, subscription, types=types, config=config)
+    for declared in core_schema(schema).type_map.values():
+        for field in declared.fields.values() if isinstance(declared, GraphQLObjectType) else ():
+            resolver = resolver_of(declaration(field))
+            # Strawberry would pass `self: Parent[Row]` twice, and only when it is the one executing.
+            if resolver and resolver.parent_parameter is resolver.self_parameter:
+                resolver.parent_parameter = None
+    return schema
 
 
 def core_schema(schema: strawberry.Schema) -> GraphQLSchema:

@@ -13,6 +13,7 @@ from .objects import Field, ObjectShape
 _KEPT_SECONDS = 1.0
 _MOST_RENDERINGS = 4096
 _MOST_BYTES = 8 * 1024 * 1024
+_PATIENCE = 32
 
 
 class Renderings:
@@ -39,14 +40,20 @@ class SharedObjectShape(ObjectShape):
     def __init__(self, required: bool, fields: Sequence[Field], renderings: Renderings) -> None:
         super().__init__(required, fields)
         self._renderings = renderings
+        self._misses = 0
 
     def render(self, values: Column, run: Run) -> Pending:
         if len(values) != 1:
             return super().render(values, run)
         value = values[0]
         if entry := self._renderings.entries.get((self, id(value))):
+            self._misses = 0
             rendering = entry[1]
             return [rendering] if type(rendering) is msgspec.Raw else _join(rendering, run)
+        # Where each subscriber has an object of their own, keeping them all would only push out the rest.
+        self._misses += 1
+        if self._misses > _PATIENCE and self._misses % _PATIENCE:
+            return super().render(values, run)
 
         own = Run(run.context, run.variables, run.json_room)
         column = super().render(values, own)

@@ -160,7 +160,7 @@ class Book(Node):
         return info.context.user
 
     @strawberry.field
-    def ratio(self) -> float:
+    def ratio(self: strawberry.Parent[BookRow]) -> float:
         return 1 / (3 - self.number)
 
     @strawberry.field

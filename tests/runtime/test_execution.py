@@ -1,5 +1,6 @@
 import asyncio
 import random
+from copy import copy
 
 import pytest
 from graphql import get_introspection_query, get_named_type, is_abstract_type, is_leaf_type
@@ -248,3 +249,20 @@ async def test_a_batched_field_is_fresh_for_each_event():
     query = "subscription { changes { book { author { books { id } } } } }"
     _, calls = await deliveries(query, [BOOKS[0]] * 3, [("ann", None)])
     assert calls["books"] == 3
+
+
+async def test_sharing_resumes_after_many_events_that_nobody_shared():
+    executor, world = Executor(schema), World()
+    prepared = executor.prepare("subscription { changes { book { label } } }")
+    streams = [executor.subscribe(prepared, Context("ann", world)) for _ in range(200)]
+
+    async def publish():
+        for feed in world.feeds:
+            feed.put_nowait(copy(BOOKS[0]))
+
+    await asyncio.gather(*map(anext, streams), publish())
+    assert world.calls.pop("label") == 200
+    world.publish(BOOKS[1])
+    assert len({result.body for result in await asyncio.gather(*map(anext, streams))}) == 1
+    assert world.calls["label"] <= 32
+    await asyncio.gather(*(stream.aclose() for stream in streams))

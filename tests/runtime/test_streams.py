@@ -144,3 +144,19 @@ async def test_a_stalled_client_holds_up_only_its_own_generator(site, opener):
     await site.endpoint.drain()
     assert site.endpoint.subscriptions == 0
     stalled.transport.abort()
+
+
+async def test_leaving_during_deliveries_is_no_fault(site, caplog):
+    async def publish():
+        while True:
+            site.world.publish(BOOKS[0])
+            await asyncio.sleep(0)
+
+    publisher = asyncio.create_task(publish())
+    for _ in range(10):
+        async with site.socket(max_queue=None) as client:
+            await subscribe(client, CHANGES)
+            await client.recv()
+    publisher.cancel()
+    await until(lambda: not site.endpoint.sockets)
+    assert [record for record in caplog.records if record.levelname == "ERROR"] == []
