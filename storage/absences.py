@@ -77,11 +77,6 @@ _add = Statement(
     .on_conflict_do_nothing()
     .returning(absences.c.tenant)
 )
-_now = Statement(select(now))
-
-
-async def current_time(link: Link) -> datetime:
-    return (await link.fetch(_now))[0][0]
 
 
 async def remove(link: Link, tenant: str, user: str) -> None:

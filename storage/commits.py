@@ -21,7 +21,7 @@ from . import tables
 from .conditions import same
 from .connections import Unavailable
 from .links import Database, Link
-from .statements import TEXT, Expression, Statement, constant, for_each, param, plain
+from .statements import TEXT, Expression, Statement, constant, for_each, param, plain, row_place
 from .tables import workflows
 
 _encode = msgspec.json.Encoder(decimal_format="number").encode
@@ -94,7 +94,7 @@ def _writing(part: str, winners: CTE) -> Any:
 def _deleting(part: str, winners: CTE) -> Any:
     table, key = _DELETED[part]
     given, old = _given(part, table, ["tenant", *key]), table.alias("old")
-    lookup = select(literal_column("old.ctid").label("place")).correlate(given)
+    lookup = select(row_place("old.")).correlate(given)
     joined, found = for_each(given, lookup.where(same(old, given, **{name: name for name in key})), "found")
     places = select(found.c.place).select_from(joined).where(_among(given.c.workflow_id, winners))
     return delete(table).where(literal_column("ctid") == any_(func.array(places.scalar_subquery())))

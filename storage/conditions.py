@@ -2,15 +2,17 @@
 and kept live in Python, and the two must agree."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import count
 from typing import Any, NamedTuple
 
-from sqlalchemy import Numeric, and_, any_, case, cast, func, not_, or_
+from sqlalchemy import Numeric, and_, any_, case, cast, exists, func, not_, or_
 from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY
 from sqlalchemy.sql.selectable import FromClause
 
 from .statements import Expression, constant, param, plain
+from .tables import task_terms, tasks
 
 
 class Condition(NamedTuple):
@@ -36,10 +38,15 @@ Shape = tuple[tuple[tuple[str, str], ...], ...]
 """Conditions without their values, by which compiled statements are cached."""
 
 
-class _Operator(NamedTuple):
+def _as_it_is(name: str, value: Any) -> Mapping[str, Any]:
+    return {name: value}
+
+
+@dataclass(frozen=True, slots=True)
+class _Operator:
     sql: Callable[[Any, str], Expression]
     holds: Callable[[Any, Any], bool]
-    parameters: Callable[[str, Any], Mapping[str, Any]] = lambda name, value: {name: value}
+    parameters: Callable[[str, Any], Mapping[str, Any]] = _as_it_is
 
 
 def _one(column: Any, name: str) -> Expression:
@@ -181,6 +188,20 @@ def clauses(shape: Shape, table: FromClause) -> list[Expression]:
         named = [(column, operator, next(names)) for column, operator in alternatives]
         if all(column in table.c for column, _, _ in named):
             found.append(or_(*(_OPERATORS[op].sql(table.c[column], name) for column, op, name in named)))
+    return found
+
+
+def term_clauses(shape: Shape) -> list[Expression]:
+    """Empty unless a condition reads a task's terms."""
+    reads_terms = any(column in ("terms", "scalars") for alternatives in shape for column, _ in alternatives)
+    return clauses(shape, task_terms) if reads_terms else []
+
+
+def meeting(shape: Shape, table: FromClause) -> list[Expression]:
+    """Like `clauses`, and for tasks also the conditions on their terms."""
+    found = clauses(shape, table)
+    if table is tasks and (on_terms := term_clauses(shape)):
+        found.append(exists().where(same(task_terms, tasks, task_id="id"), *on_terms))
     return found
 
 

@@ -19,7 +19,7 @@ def _resolving() -> Statement:
     has_own = exists().where(_own.c.tenant == keys.c.tenant, _own.c.key == keys.c.key).correlate(keys)
     owner = case((keys.c.shared, constant(SHARED)), (has_own, keys.c.tenant), else_=constant(SHARED))
     found = (
-        select(_all.c.tenant, _all.c.id)
+        select(_all.c.title, _all.c.id)
         .where(_all.c.tenant == owner, _all.c.key == keys.c.key)
         .where(keys.c.version.is_(None) | (_all.c.version == keys.c.version))
         .order_by(_all.c.version.desc())
@@ -34,7 +34,7 @@ _resolve = _resolving()
 
 
 async def resolve(link: Link, wanted_versions: Sequence[Key]) -> Sequence[Row]:
-    """For each (tenant, key, version or None for the newest, shared only): the time, the owner and the id."""
+    """For each (tenant, key, version or None for the newest, shared only): the time, the title and the id."""
     return await link.fetch(_resolve, **arrays(_WANTED, wanted_versions))
 
 

@@ -15,7 +15,7 @@ from .conditions import same
 from .connections import PASSING_FAULTS, Unavailable, connect
 from .links import Link
 from .rows import Projection
-from .statements import Row, Statement, constant, for_each, param
+from .statements import Row, Statement, constant, for_each, param, row_place
 from .tables import NAMES, events, feed, now, tasks
 
 SEQUENCE_BATCH = 5000
@@ -29,7 +29,7 @@ _limit = select(param("limit", BigInteger())).scalar_subquery()
 
 def _sequencing() -> Statement:
     oldest = select(events.c.serial).where(_unsequenced).order_by(events.c.serial)
-    batch = oldest.add_columns(literal_column("ctid").label("place")).limit(_limit).cte("batch")
+    batch = oldest.add_columns(row_place()).limit(_limit).cte("batch")
     size = select(func.count()).select_from(batch).scalar_subquery()
     # Waits for the row's lock, which the last sequencer holds until it has committed.
     moved = update(feed).values(head=feed.c.head + size).where(exists(batch.select()))

@@ -180,7 +180,7 @@ class Borrowed(Link):
 
     async def fetch(self, statement: Statement, /, **values: Any) -> Sequence[Row]:
         async with self._turn:
-            result = await (await self._connection()).execute(statement.core, values)
+            result: Any = await (await self._connection()).execute(statement.core, values)
         return result.all() if result.returns_rows else []
 
     @asynccontextmanager

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import BigInteger, Table, func, select
 
-from .conditions import Conditions, Shape, clauses, prepare
+from .conditions import Conditions, Shape, clauses, meeting, prepare
 from .links import Link
 from .statements import Query, Row, Statement, arrays, columns, for_each, param, wanted
+from .tables import workflows
 
 Key = Sequence[Any]
 
@@ -52,7 +53,7 @@ def _by_keys(
         else (projection.table, projection.query())
     )
     keys = wanted(**{name: table.c[name].type for name in key})
-    query = query.where(*(table.c[name] == keys.c[name] for name in key), *clauses(shape, table))
+    query = query.where(*(table.c[name] == keys.c[name] for name in key), *meeting(shape, table))
     joined, found = for_each(keys, _sliced(query.correlate(keys), table, order), "found")
     return Statement(select(*found.c, keys.c.place).select_from(joined))
 
@@ -71,7 +72,8 @@ async def for_keys(
         shape, values = prepare(conditions)
         statement = _by_keys(projection, key, shape, first and first[:2])
         for row in await link.fetch(statement, **values, **arrays(key, keys), limit=first and first.limit):
-            found[row[-1] - 1].append(row[:-1])
+            place: int = row[-1]
+            found[place - 1].append(row[:-1])
     return found
 
 
@@ -95,6 +97,22 @@ async def matching(
     shape, values = prepare(conditions)
     statement = _matching(projection, shape, first and first[:2])
     return await link.fetch_planned(statement, **values, limit=first and first.limit)
+
+
+def _listing_tenants() -> Statement:
+    """One index probe a tenant, however many rows each has."""
+    tenant = workflows.c.tenant
+    found = select(func.min(tenant).label("tenant")).cte("found", recursive=True)
+    following = select(func.min(tenant)).where(tenant > found.c.tenant).correlate(found).scalar_subquery()
+    found = found.union_all(select(following).select_from(found).where(found.c.tenant.is_not(None)))
+    return Statement(select(found).where(found.c.tenant.is_not(None)))
+
+
+_tenants = _listing_tenants()
+
+
+async def tenants(link: Link) -> list[str]:
+    return [row[0] for row in await link.fetch(_tenants)]
 
 
 @lru_cache(maxsize=128)

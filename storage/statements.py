@@ -21,7 +21,7 @@ _dialect = PGDialect_asyncpg(paramstyle="numeric_dollar")
 
 class Statement:
     def __init__(self, core: SelectBase | UpdateBase) -> None:
-        self.core = core
+        self.core: Any = core
 
     @cached_property
     def _compiled(self) -> tuple[str, Sequence[str], Mapping[str, Any]]:
@@ -41,6 +41,11 @@ def param(name: str, kind: TypeEngine[Any] = TEXT) -> Expression:
 def constant(value: int | str) -> Expression:
     """A value of our own in the statement's text, where a cached plan can see it."""
     return literal_column(repr(value))
+
+
+def row_place(table_prefix: str = "") -> Expression:
+    """Where a row lies on disk. Deleting by it has one plan, whatever the table's size."""
+    return literal_column(f"{table_prefix}ctid", TEXT).label("place")
 
 
 def plain(kind: TypeEngine[Any]) -> TypeEngine[Any]:

@@ -20,11 +20,11 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY, INTERVAL, array
 
-from .conditions import Conditions, Shape, prepare, same
+from .conditions import Conditions, Shape, meeting, prepare, same
 from .links import Link
-from .statements import Expression, Row, Statement, constant, for_each, param
+from .statements import Expression, Row, Statement, constant, for_each, param, row_place
 from .tables import NAMES, TIME, inbox_tallies, now, tasks
-from .task_lists import meeting, within
+from .task_lists import within
 
 BUCKET = ("lane", "definition_key", "step", "audience", "claimed_by")
 FOLD_BATCH = 5000
@@ -55,9 +55,10 @@ def _folding() -> Statement:
     )
     buckets = select(fresh).distinct().subquery("buckets")
     old = _tallies.alias("old")
-    place = literal_column("old.ctid").label("place")
     # Skipping lets nodes fold at once: any part of a bucket can be replaced by its sum.
-    in_bucket = select(place).where(same(old, buckets, lane="lane", bucket="bucket")).correlate(buckets)
+    in_bucket = (
+        select(row_place("old.")).where(same(old, buckets, lane="lane", bucket="bucket")).correlate(buckets)
+    )
     joined, found = for_each(buckets, in_bucket.with_for_update(skip_locked=True), "found")
     places = func.array(select(found.c.place).select_from(joined).scalar_subquery())
     gone = delete(_tallies).where(literal_column("ctid") == any_(places)).returning(_tallies).cte("gone")
@@ -82,7 +83,7 @@ async def fold_tallies(link: Link) -> None:
 def _grouped(by: tuple[str, ...], in_inbox: bool, shape: Shape) -> Statement:
     groups = [tasks.c[name] for name in by]
     query = select(*groups, func.count()).select_from(tasks)
-    return Statement(query.where(*meeting(shape), *within(in_inbox)).group_by(*groups))
+    return Statement(query.where(*meeting(shape, tasks), *within(in_inbox)).group_by(*groups))
 
 
 async def grouped(
@@ -107,7 +108,7 @@ def _statistics(by: tuple[str, ...], shape: Shape) -> Statement:
     times = func.percentile_cont(array([literal_column("0.5"), literal_column("0.9")]))
     took = cast(times.within_group(case((done, tasks.c.closed_at - tasks.c.created_at))), ARRAY(INTERVAL()))
     counts = [func.count().filter(each) for each in (is_open, is_open & (tasks.c.due_at < now), done)]
-    query = select(*groups, *counts, took).where(is_open | done, *meeting(shape))
+    query = select(*groups, *counts, took).where(is_open | done, *meeting(shape, tasks))
     return Statement(query.group_by(*groups).order_by(*groups))
 
 

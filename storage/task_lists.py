@@ -10,10 +10,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Table, any_, exists, func, literal_column, select, true, tuple_, union_all
+from sqlalchemy import BigInteger, Table, any_, exists, func, select, true, tuple_, union_all
+from sqlalchemy.sql.elements import Grouping
 from sqlalchemy.sql.selectable import FromClause
 
-from .conditions import Conditions, Shape, clauses, columns_read, prepare, same
+from .conditions import Conditions, Shape, clauses, columns_read, meeting, prepare, same, term_clauses
 from .links import Link
 from .rows import Projection
 from .statements import Expression, Query, Row, Statement, constant, param, plain
@@ -72,14 +73,6 @@ def _prepare_range(span: Range) -> tuple[_RangeShape, dict[str, Any]]:
     return _RangeShape(span.columns, span.descending, span.start is not None, span.stop is not None), values
 
 
-def meeting(shape: Shape) -> list[Expression]:
-    """The clauses on `tasks` for conditions on a task or its terms."""
-    found = clauses(shape, tasks)
-    if on_terms := clauses(shape, task_terms):
-        found.append(exists().where(same(task_terms, tasks, task_id="id"), *on_terms))
-    return found
-
-
 def within(in_inbox: bool) -> list[Expression]:
     """Lets the planner start from an inbox's entries, where that is the smaller side."""
     in_lanes = inbox_entries.c.lane == any_(param("lanes", NAMES))
@@ -95,9 +88,7 @@ def _walk(projection: Projection, table: Table, lanes: int, span: _RangeShape, s
     narrowing = [*span.bounds(table), *(clauses(shape, table) if table is inbox_entries else ())]
 
     def lane(place: int) -> Query:
-        name: Expression = names.self_group().op("", return_type=plain(lane_column.type))(
-            literal_column(f"[{place}]")
-        )
+        name: Expression = Grouping(names)[constant(place)]
         return (
             select(*(table.c[column] for column in span.columns))
             .where(table.c.tenant == tenant, lane_column == name, *narrowing)
@@ -113,7 +104,7 @@ def _walk(projection: Projection, table: Table, lanes: int, span: _RangeShape, s
     task = projection.query().where(
         tasks.c.tenant == tenant, tasks.c.id == walked.c.id, *clauses(shape, tasks)
     )
-    if on_terms := clauses(shape, task_terms):
+    if on_terms := term_clauses(shape):
         # As a scalar subquery it is checked first, and spares reading the tasks that fail it.
         terms = select(true()).where(task_terms.c.tenant == tenant, task_terms.c.task_id == walked.c.id)
         task = task.where(terms.where(*on_terms).correlate(walked).scalar_subquery())
@@ -137,7 +128,9 @@ def _gather(projection: Projection, in_inbox: bool, span: _RangeShape, shape: Sh
     keys = select(tasks.c.tenant, *(tasks.c[name] for name in span.columns))
     # The fence keeps the planner off the ordered indexes, where the walk has already found too little.
     matches = (
-        keys.where(*meeting(shape), *within(in_inbox), *span.bounds(tasks)).offset(constant(0)).subquery()
+        keys.where(*meeting(shape, tasks), *within(in_inbox), *span.bounds(tasks))
+        .offset(constant(0))
+        .subquery()
     )
     first = select(matches).order_by(*span.order(matches)).limit(param("limit", BigInteger())).subquery()
     return Statement(

@@ -20,6 +20,8 @@ DEFINITIONS = """
 
 async def test_migrations_and_tables_agree(database_url, empty_database_url):
     def differences(connection):
+        connection.exec_driver_sql("SET LOCAL search_path = public")
+        connection.dialect.default_schema_name = "public"
         options = {"version_table_schema": SCHEMA, "include_schemas": True}
         return compare_metadata(MigrationContext.configure(connection, opts=options), metadata)
 

@@ -50,7 +50,8 @@ class Compiler:
             case "task":
                 return self._task(step)
             case "route":
-                return RouteStep(name, values.choice(step))
+                targets = [*(route["next"].text for route in step["routes"]), step["otherwise"].text]
+                return RouteStep(name, values.choice(step), targets)
             case "fork":
                 return ForkStep(name, tuple(branch.text for branch in step["branches"]), step["join"].text)
             case "join":

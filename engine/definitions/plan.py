@@ -120,6 +120,7 @@ class TaskStep:
 class RouteStep:
     id: str
     choose: Callable[[Scope], str]
+    targets: Sequence[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,3 +172,35 @@ class Plan:
     needs_code: bool
     has_code: bool
     """False where it needs code and was loaded from `stored`: it can then be described, but not run."""
+
+    def task_step(self, step_id: str) -> TaskStep:
+        step = self.steps[step_id]
+        assert isinstance(step, TaskStep)
+        return step
+
+    def forks_around(self, step_id: str) -> list[str]:
+        """The forks in whose branches a step lies, outermost first."""
+        found: dict[str, list[str]] = {}
+        ahead: list[tuple[str, list[str]]] = [(self.start.next, [])]
+        while step_id not in found:
+            name, forks = ahead.pop()
+            if found.setdefault(name, forks) is forks:
+                step = self.steps[name]
+                inner = [*forks, name] if isinstance(step, ForkStep) else forks
+                inner = inner[:-1] if isinstance(step, JoinStep) else inner
+                ahead += [(following, [*inner]) for following in _exits(step)]
+        return found[step_id]
+
+
+def _exits(step: Step) -> Sequence[str]:
+    match step:
+        case TaskStep():
+            return [each.next for each in (*step.decisions.values(), step.due) if each]
+        case RouteStep():
+            return step.targets
+        case ForkStep():
+            return step.branches
+        case JoinStep() | SignalStep():
+            return [step.next]
+        case EndStep():
+            return []

@@ -1,0 +1,133 @@
+"""Applying a workflow's recorded commands in order, then its timers that are due. Pure, like the walk."""
+
+from collections.abc import Mapping
+
+from .closing import close_task, fail_workflow, reject
+from .definitions import Plan, Reason, SignalStep, StepFailure, TaskStep
+from .holding import release, set_snooze
+from .limits import Limits
+from .progress import Recorded
+from .records import Task
+from .run import Run, next_timer
+from .task_making import next_reminder, title_from
+from .walk import Walk
+
+Plans = Mapping[str, Plan]
+"""By definition id: the workflow's own, and those that its tasks were made under."""
+
+
+def apply_work(run: Run, plans: Plans, limits: Limits, *, only_one: bool = False) -> Run:
+    """Gives the run as it stands afterwards, which may be another object."""
+    timers = [task.id for task in run.waiting_tasks() if _is_due(task, run)]
+    while run.live and (run.progress.queue or timers):
+        trial = run.copy()
+        trial.progress.faults = 0
+        applier = _Applier(trial, plans, limits)
+        try:
+            if trial.progress.queue:
+                applier.command(trial.progress.queue.pop(0))
+            else:
+                applier.timers(trial.tasks[timers.pop(0)])
+            run = trial
+        except StepFailure as failure:
+            give_up(run, failure.reason)
+        if only_one:
+            break
+    return run
+
+
+def give_up(run: Run, reason: Reason) -> None:
+    """A completion has someone to try again. Anything else stops the workflow."""
+    queue = run.progress.queue
+    run.progress.faults = 0
+    if queue and queue[0].kind == "complete":
+        reject(run, queue[0], reason)
+    else:
+        fail_workflow(run, reason)
+
+
+def _is_due(task: Task, run: Run) -> bool:
+    timer = next_timer(task)
+    return timer is not None and timer <= run.now
+
+
+class _Applier:
+    def __init__(self, run: Run, plans: Plans, limits: Limits) -> None:
+        self._run, self._plans, self._limits = run, plans, limits
+        self._plan = plans[run.workflow.definition_id]
+
+    def command(self, command: Recorded) -> None:
+        walk = Walk(self._run, self._plan, self._limits, command.actor)
+        match command.kind:
+            case "start":
+                self._start(walk)
+            case "complete":
+                self._complete(walk, command)
+            case "signal" | "kept signal":
+                self._signal(walk, command)
+            case "retry":
+                for task in self._run.waiting_tasks():
+                    self.timers(self._run.tasks[task.id])
+
+    def _start(self, walk: Walk) -> None:
+        start, run = self._plan.start, self._run
+        walk.apply(start.effect, run.workflow.start_payload)
+        run.update(status="RUNNING", title=title_from(start.title(walk.scope()), self._plan.title))
+        walk.go(start.next, ())
+
+    def _steps_of(self, task: Task) -> list[TaskStep]:
+        """Its step in the workflow's version, then, after a migration, in the version that made it."""
+        plans = (self._plan, self._plans[task.definition_id])
+        steps = (plan.steps.get(task.step) for plan in plans if plan.has_code)
+        return [step for step in steps if isinstance(step, TaskStep)]
+
+    def _complete(self, walk: Walk, command: Recorded) -> None:
+        run = self._run
+        task, wait = run.tasks[command.task_id], run.progress.tasks[command.task_id]
+        offered = (
+            step.decisions[command.name] for step in self._steps_of(task) if command.name in step.decisions
+        )
+        if (decision := next(offered, None)) is None:
+            raise StepFailure(Reason.MISSING_STEP)
+        walk.apply(decision.effect, command.payload, wait.item)
+        run.settle(command, "APPLIED")
+        details = {"decision": command.name, "onBehalfOf": command.on_behalf_of}
+        close_task(run, task, "COMPLETED", "TASK_COMPLETED", command.actor, details)
+        walk.leave_task(wait, decision.next)
+
+    def _signal(self, walk: Walk, command: Recorded) -> None:
+        progress = self._run.progress
+        if command.kind == "signal":
+            self._run.emit("WORKFLOW_SIGNALLED", command.actor, {"signal": command.name})
+        for wait in progress.signals:
+            if (step := walk.step(wait.step, SignalStep)).signal == command.name:
+                progress.signals.remove(wait)
+                walk.apply(step.effect, command.payload)
+                walk.go(step.next, wait.path)
+                return
+        progress.kept_signals.append(command)
+        progress.kept_signals.sort(key=lambda kept: kept.number)
+
+    def timers(self, task: Task) -> None:
+        run, now = self._run, self._run.now
+        if not _is_due(task, run):
+            return
+        if task.expires_when_due and task.due_at is not None and task.due_at <= now:
+            self._expire(task)
+            return
+        if task.claim_expires_at is not None and task.claim_expires_at <= now:
+            task = release(run, task, None, leaseEnded=True)
+        for user, until in task.snoozes.items():
+            if until <= now:
+                task = set_snooze(run, task, user, None, None)
+        if task.remind_at is not None and task.remind_at <= now:
+            reminders = next((step.reminders for step in self._steps_of(task)), None)
+            run.remind(task, next_reminder(reminders, task.created_at, now))
+
+    def _expire(self, task: Task) -> None:
+        if (due := next((step.due for step in self._steps_of(task) if step.due), None)) is None:
+            raise StepFailure(Reason.MISSING_STEP)
+        walk, wait = Walk(self._run, self._plan, self._limits, None), self._run.progress.tasks[task.id]
+        walk.apply(due.effect, item=wait.item)
+        close_task(self._run, task, "EXPIRED", "TASK_EXPIRED", None, {})
+        walk.leave_task(wait, due.next)
