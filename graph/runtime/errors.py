@@ -12,8 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 from graphql import GraphQLError, Node
 from strawberry.exceptions import StrawberryInputCoercionError
 
-from ... import engine
-from ...engine.refusals import LimitExceeded, Refusal
+from ...engine import LimitExceeded, Refusal, Unavailable
 
 Error: TypeAlias = dict[str, Any]
 
@@ -87,7 +86,7 @@ def explain_faults(faults: Iterable[Fault]) -> list[Error]:
 
 
 def _expected(cause: BaseException) -> Error | None:
-    if isinstance(cause, getattr(engine, "Unavailable", ())):
+    if isinstance(cause, Unavailable):
         return coded("UNAVAILABLE", "The service is unavailable for now. Try again shortly.")
     if isinstance(cause, Refusal):
         return coded("LIMIT_EXCEEDED" if isinstance(cause, LimitExceeded) else cause.code, cause.message)

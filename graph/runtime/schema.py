@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import strawberry
-from graphql import GraphQLField, GraphQLObjectType, GraphQLSchema
+from graphql import GraphQLField, GraphQLObjectType, GraphQLSchema, Undefined
 from strawberry.schema.config import StrawberryConfig
 from strawberry.schema.schema_converter import GraphQLCoreConverter
 from strawberry.types.field import StrawberryField
@@ -23,6 +23,10 @@ def make_schema(
             # Strawberry would pass `self: Parent[Row]` twice, and only when it is the one executing.
             if resolver and resolver.parent_parameter is resolver.self_parameter:
                 resolver.parent_parameter = None
+            for argument in field.args.values():
+                # Python's own default stands in, and the schema is spared an "= null" on each.
+                if argument.default_value is None:
+                    argument.default_value, argument.default = Undefined, None
     return schema
 
 
