@@ -1,0 +1,178 @@
+"""The `taskinbox` command. Each sub-command imports what it needs when it runs, so that --help is quick."""
+
+import signal
+import sys
+from collections.abc import Generator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from .faults import StartupError
+
+app = typer.Typer(
+    help="A GraphQL backend for work that waits on people. Settings are TASKINBOX_* environment variables.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Host = Annotated[str | None, Option(help="The address to listen on.  [default: 127.0.0.1]")]
+Port = Annotated[int | None, Option(min=0, max=65535, help="0 picks a free port.  [default: 8000]")]
+Files = Annotated[list[Path], Argument(exists=True, help="YAML or JSON definitions, or folders of them.")]
+
+
+def show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"taskinbox {version('taskinbox')}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    _: Annotated[
+        bool, Option("--version", callback=show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    # By default these end the process on the spot, and would leave a private database running.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
+
+
+@contextmanager
+def explained() -> Generator[None]:
+    """Shows what the operator can put right as a message, with no traceback."""
+    from ..engine import Refusal, Unavailable
+    from ..migrations import SchemaMismatch
+
+    try:
+        yield
+    except (StartupError, SchemaMismatch, Unavailable, Refusal) as error:
+        typer.echo(str(error), err=True)
+        raise typer.Exit(1) from None
+
+
+@app.command()
+def demo(host: Host = None, port: Port = None) -> None:
+    """Try it out, with sample tasks and people to sign in as."""
+    from .demo import run_demo
+
+    with explained():
+        run_demo(host=host, port=port)
+
+
+@app.command()
+def serve(
+    host: Host = None,
+    port: Port = None,
+    workers: Annotated[int | None, Option(min=1, help="How many processes serve.  [default: 1]")] = None,
+    definitions: Annotated[
+        Path | None, Option(metavar="DIR", help="A folder of definitions to publish for every tenant.")
+    ] = None,
+    application: Annotated[
+        str | None, Option("--app", metavar="MODULE:ATTRIBUTE", help="Definitions written in Python.")
+    ] = None,
+    executor: Annotated[
+        bool | None, Option(help="Whether this node applies commands and fires timers.  [default: executor]")
+    ] = None,
+) -> None:
+    """Serve the GraphQL API and the web inbox."""
+    from .serving import serve
+    from .settings import read_settings
+
+    with explained():
+        serve(
+            read_settings(
+                host=host,
+                port=port,
+                workers=workers,
+                definitions=definitions,
+                app=application,
+                executor=executor,
+            )
+        )
+
+
+@app.command()
+def migrate() -> None:
+    """Create or upgrade the database's tables."""
+    from .database import open_database
+    from .settings import read_settings
+
+    with explained(), open_database(read_settings(), upgrade=True):
+        typer.echo("The database is up to date.")
+
+
+@app.command()
+def token(
+    user: Annotated[str, Argument(help="Who the token is for.")],
+    tenant: Annotated[str, Option(help="Their tenant.")] = "default",
+    role: Annotated[list[str] | None, Option(help="A role that they hold. Repeat it for more.")] = None,
+    queue: Annotated[list[str] | None, Option(help="A queue that they work. Repeat it for more.")] = None,
+    permission: Annotated[
+        list[str] | None, Option(help="Such as workflows:start. Repeat it for more.")
+    ] = None,
+    expires_in: Annotated[str, Option(metavar="DURATION", help="Such as 15m or 30d.")] = "1h",
+) -> None:
+    """Print a token signed with TASKINBOX_JWT_SECRET."""
+    from ..engine import Identity
+    from .settings import read_settings
+    from .tokens import sign
+
+    with explained():
+        identity = Identity(user, tenant, tuple(role or ()), tuple(queue or ()), tuple(permission or ()))
+        typer.echo(sign(identity, read_settings(), duration_option("--expires-in", expires_in)))
+
+
+@app.command()
+def check(files: Files) -> None:
+    """Report every fault in definitions. Needs no database."""
+    from .loading import read_files
+    from .settings import read_settings
+
+    with explained():
+        for plan in read_files(files, read_settings().limit):
+            typer.echo(f"{plan.key} version {plan.version} is valid.")
+
+
+@app.command()
+def publish(
+    files: Files,
+    tenant: Annotated[str | None, Option(help="Publish for this tenant, not for every tenant.")] = None,
+) -> None:
+    """Publish definitions. Running nodes need no restart."""
+    from .maintenance import publish
+    from .settings import read_settings
+
+    with explained():
+        publish(read_settings(), files, tenant)
+
+
+@app.command()
+def purge(
+    older_than: Annotated[str, Option(metavar="DURATION", help="How long ago they ended, such as 90d.")],
+    dry_run: Annotated[bool, Option("--dry-run", help="Count them and delete nothing.")] = False,
+) -> None:
+    """Delete ended workflows with their tasks and history."""
+    from .maintenance import purge
+    from .settings import read_settings
+
+    with explained():
+        purge(read_settings(), duration_option("--older-than", older_than), dry_run=dry_run)
+
+
+def duration_option(name: str, text: str) -> timedelta:
+    from .durations import read_duration
+
+    try:
+        return read_duration(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error), param_hint=name) from None

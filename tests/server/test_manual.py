@@ -1,0 +1,61 @@
+"""Runs the examples on the pages about authentication, settings and deploying."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+from support.nodes import CHECKOUT, EXAMPLES, Node, environment, token
+
+
+def examples(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (CHECKOUT / "docs" / page).read_text(), re.M | re.S)
+
+
+def shell(script):
+    return ["bash", "-ec", f'PATH="$0:$PATH"; export no_proxy="*"\n{script}', Path(sys.executable).parent]
+
+
+def test_the_first_token(tmp_path):
+    script = "trap 'kill $!; wait' EXIT\n" + examples("authentication.md", "sh")[0]
+    node = Node(None, command=shell(script), jwt_secret=None, data_dir=tmp_path)
+    try:
+        node.launch()
+        assert node.process.wait(60) == 0
+        assert examples("authentication.md", "json")[0].strip() in node.output
+    finally:
+        node.close()
+
+
+async def test_mounting_with_ones_own_sign_in(database_url):
+    names = {"DATABASE_URL": database_url, "SESSIONS": {"s1": "ann"}}
+    exec(examples("authentication.md", "python")[0], names)
+    app, request = names["app"], {"query": "{ viewer { user } inbox { totalCount } }"}
+    async with (
+        names["lifespan"](app),
+        httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost") as client,
+    ):
+        assert (await client.post("/approvals/graphql", json=request)).status_code == 401
+        answer = await client.post("/approvals/graphql", json=request, headers={"cookie": "session=s1"})
+        assert answer.json() == {"data": {"viewer": {"user": "ann"}, "inbox": {"totalCount": 0}}}
+
+
+def test_the_settings_are_valid():
+    script = f"{examples('settings.md', 'sh')[0]}taskinbox check examples"
+    assert b"is valid" in subprocess.check_output(shell(script), cwd=CHECKOUT, env=environment())
+
+
+def test_deploying_and_purging(empty_database_url, tmp_path):
+    deploy, purge = examples("deploying.md", "sh")
+    (tmp_path / "definitions").mkdir()
+    shutil.copy(EXAMPLES / "expense.yaml", tmp_path / "definitions")
+    command = shell(deploy.replace("taskinbox serve", "exec taskinbox serve"))
+    with Node(empty_database_url, command=command, cwd=tmp_path) as node:
+        reader = token(permissions=["definitions:read"])
+        assert node.ask('{ definition(key: "expense") { version } }', reader) == {
+            "definition": {"version": 1}
+        }
+        printed = subprocess.check_output(shell(purge), env=environment(database_url=empty_database_url))
+        assert printed == b"Would delete 0 ended workflows.\nDeleted 0 ended workflows.\n"
