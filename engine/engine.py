@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Self
+from typing import Any, Self
 
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
 
@@ -30,8 +30,6 @@ class Health:
     """The age in seconds of the oldest command that is not yet applied."""
     feed_lag: float
     timers_overdue: int
-    pool_size: int
-    pool_in_use: int
 
 
 class Engine:
@@ -41,7 +39,7 @@ class Engine:
         self,
         database_url: str,
         *,
-        definitions: Sequence[Plan | Definition] = (),
+        definitions: Sequence[Plan | Definition[Any]] = (),
         policy: Policy | None = None,
         limits: Limits | None = None,
         executor: bool = True,
@@ -82,7 +80,9 @@ class Engine:
         """With `within`, everything runs in that transaction, and commits or rolls back with it."""
         return Caller(self.node, identity, self._database if within is None else Borrowed(within))
 
-    async def register(self, definitions: Sequence[Plan | Definition], *, tenant: str | None = None) -> None:
+    async def register(
+        self, definitions: Sequence[Plan | Definition[Any]], *, tenant: str | None = None
+    ) -> None:
         """Publish all of them or none, for every tenant or for one, and keep their functions here."""
         plans = [each if isinstance(each, Plan) else each.plan(self.limits) for each in definitions]
         owner = SHARED if tenant is None else arguments.name(tenant, "tenant", self.limits.name_length)
@@ -99,10 +99,15 @@ class Engine:
                     bell.ring()
                 await asyncio.sleep(IDLE_CHECK_SECONDS)
 
+    @property
+    def pool_use(self) -> tuple[int, int]:
+        """Connections open, and those of them in use."""
+        return self._database.pool_use
+
     async def health(self) -> Health:
         command, _, timers_overdue = await runs.backlog(self._database)
         feed_lag = await feed.lag(self._database, self.node.feed.position.number)
-        return Health(max(0.0, -(command or 0.0)), feed_lag, timers_overdue, *self._database.pool_use)
+        return Health(max(0.0, -(command or 0.0)), feed_lag, timers_overdue)
 
     async def purge(self, older_than: timedelta, dry_run: bool = False) -> AsyncGenerator[int]:
         """Remove workflows that ended longer ago than this, with all of theirs. Yields each batch's size."""

@@ -186,9 +186,14 @@ class Feed:
         self.position = Position.of(events[-1])
 
 
+def is_announcement(event: Event) -> bool:
+    """Of an absence, to the substitute's live lists. No caller sees it as an event."""
+    return str(event.type) == ANNOUNCEMENT
+
+
 def _topics(notice: Notice) -> Iterable[Topic]:
     event, task = notice
-    if event.type == ANNOUNCEMENT:
+    if is_announcement(event):
         return [standing(event.tenant, event.private_to or "")]
     topics = [one(event.workflow_id), tenant_events(event.tenant)]
     if task is not None and event.type != "TASK_REMINDER":

@@ -76,7 +76,8 @@ class Window(NamedTuple):
         return Page(nodes, more, self.after is not None, cursor)
 
 
-class KeyPart(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class KeyPart:
     """One column of a sort key, as a fixed number of hexadecimal digits."""
 
     column: str

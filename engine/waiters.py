@@ -32,7 +32,8 @@ class Waiters:
         news: asyncio.Future[Run | None] | None = None
         try:
             while not is_settled(run, number) and loop.time() < deadline:
-                news = news or self._expect(workflow_id)
+                if news is None:
+                    news = self._expect(workflow_id)
                 recheck = loop.call_at(min(loop.time() + RECHECK_SECONDS, deadline), _wake, news, None)
                 try:
                     written = await news

@@ -61,7 +61,7 @@ async def transaction(url: str) -> AsyncGenerator[AsyncConnection]:
 
 
 def _revision(connection: Connection) -> str | None:
-    if (connection.dialect.server_version_info or (0,)) < (OLDEST_POSTGRESQL,):
+    if int((connection.dialect.server_version_info or (0,))[0]) < OLDEST_POSTGRESQL:
         raise SchemaMismatch(f"taskinbox needs PostgreSQL {OLDEST_POSTGRESQL} or newer.")
     found = MigrationContext.configure(
         connection, opts={"version_table_schema": SCHEMA}

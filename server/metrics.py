@@ -89,12 +89,12 @@ class _HealthCollector(Collector):
             yield GaugeMetricFamily(
                 "taskinbox_executor_lag_seconds",
                 "Age of the oldest command that is recorded and not applied.",
-                health.executor_lag.total_seconds(),
+                health.executor_lag,
             )
             yield GaugeMetricFamily(
                 "taskinbox_feed_lag_seconds",
                 "Age of the oldest event that subscribers cannot read yet.",
-                health.feed_lag.total_seconds(),
+                health.feed_lag,
             )
             yield GaugeMetricFamily(
                 "taskinbox_timers_overdue", "Timers that are past their time.", health.timers_overdue

@@ -158,6 +158,6 @@ async def commit(link: Link, commits: Sequence[Commit]) -> list[bool]:
         if waits or not (refused or isinstance(fault, asyncpg.PostgresError)):
             raise
         # Each command now runs alone, so only the one at fault waits or fails.
-        written = []
+        written = ()
     winners = {row[0] for row in written}
     return [each.workflow_id in winners and firsts[each.workflow_id] is each for each in commits]

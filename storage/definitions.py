@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sqlalchemy import BigInteger, Boolean, Integer, case, exists, select, true
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.dialects.postgresql import distinct_on, insert
 
 from .links import Link
 from .rows import Key
@@ -41,7 +41,7 @@ async def resolve(link: Link, wanted_versions: Sequence[Key]) -> Sequence[Row]:
 _newest = Statement(
     select(_all.c.key, _all.c.id)
     .where(_all.c.tenant.in_([param("tenant"), constant(SHARED)]), _all.c.key > param("after"))
-    .distinct(_all.c.key)
+    .ext(distinct_on(_all.c.key))
     .order_by(_all.c.key, _all.c.tenant.desc(), _all.c.version.desc())
     .limit(param("limit", BigInteger()))
 )

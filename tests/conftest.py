@@ -10,6 +10,10 @@ from pathlib import Path
 
 import asyncpg
 import pytest
+from support.clients import api_of
+from support.clock import Clock
+from support.nodes import EXAMPLES
+from taskinbox.engine import Engine, Limits, read_folder
 from taskinbox.server.cluster import Cluster
 
 DISPOSABLE = {
@@ -81,3 +85,25 @@ def database_url(new_database):
 def empty_database_url(cluster):
     with cloned(cluster, "template0") as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return read_folder(EXAMPLES, Limits())
+
+
+@pytest.fixture
+async def engine(database_url, examples):
+    async with Engine(database_url, definitions=examples) as running:
+        yield running
+
+
+@pytest.fixture
+async def api(engine):
+    async with api_of(engine) as served:
+        yield served
+
+
+@pytest.fixture
+def clock(database_url):
+    return Clock(database_url)

@@ -59,7 +59,7 @@ class Describing(Acting):
         window, tenant = Window(first, after), self.identity.tenant
         size, start = window.size(self.limits), _key_in(after)
         found = (
-            await definitions.newest(self._link, tenant, start, size + 1) if self.reads_definitions else []
+            await definitions.newest(self._link, tenant, start, size + 1) if self.reads_definitions else ()
         )
         plans = await self._node.registry.published(self._link, [(tenant, id) for _, id in found])
         return window.page(

@@ -7,9 +7,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...storage import feed as stored
-from ...storage.absences import ANNOUNCEMENT
 from ...storage.conditions import Conditions, hold
-from ..feed import ALL_TENANTS, Listener, Notice, Topic, principal_tasks, standing, tenant_tasks
+from ..feed import (
+    ALL_TENANTS,
+    Listener,
+    Notice,
+    Topic,
+    is_announcement,
+    principal_tasks,
+    standing,
+    tenant_tasks,
+)
 from ..feed_cursors import Position, parse_cursor, require_resumable
 from ..node import Node
 from ..pages import Ordering
@@ -77,7 +85,7 @@ class LiveList:
                 await listener.bell.wait()
                 while listener.notices or listener.missed:
                     notice = None if listener.missed else listener.notices.popleft()
-                    if notice is None or notice.event.type == ANNOUNCEMENT:
+                    if notice is None or is_announcement(notice.event):
                         if await self._follow() or notice is None:
                             seen = 0
                             yield self._resync()

@@ -96,7 +96,7 @@ class SavedViews(Acting):
 
     async def _view(self, link: Link, id: str) -> SavedView:
         found = (
-            await self._views(link, [Condition("id", "=", id), self._own_or_shared()]) if kind_of(id) else []
+            await self._views(link, [Condition("id", "=", id), self._own_or_shared()]) if kind_of(id) else ()
         )
         if not found:
             raise NotFound("There is no such view.")

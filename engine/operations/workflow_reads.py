@@ -23,7 +23,7 @@ class WorkflowReads(TaskReads):
             [row] = await rows.one_each(self._link, PUBLIC_WORKFLOW, [(self.identity.tenant, id)])
             if row is None and self._rights.spans_workflows:
                 row = await self._in_any_tenant(PUBLIC_WORKFLOW, id)
-            workflow = row and Workflow(*row)
+            workflow = Workflow(*row) if row else None
             if workflow and await self._knows_of(self._link, await self.viewer(), workflow):
                 return self._rights.redacted(workflow)
         raise NotFound(NO_WORKFLOW)

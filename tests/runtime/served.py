@@ -2,15 +2,14 @@
 
 import asyncio
 import json
-import socket
 import time
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from decimal import Decimal
 
 import httpx
-import uvicorn
 from runtime.library import SECRET, Context, World, schema
+from support.clients import read
+from support.sites import listening
 from taskinbox import engine
 from taskinbox.engine.exact_json import dumps
 from taskinbox.graph.runtime import Credentials, GraphQLEndpoint, Unauthenticated
@@ -18,10 +17,6 @@ from websockets.asyncio.client import connect
 
 PROTOCOL = "graphql-transport-ws"
 EVENTS = {"accept": "text/event-stream"}
-
-
-def read(text):
-    return json.loads(text, parse_float=Decimal)
 
 
 def request(query, variables=None):
@@ -114,16 +109,12 @@ async def serving(host=lambda endpoint: endpoint, **options):
         observe=lambda kind, seconds, code: observed.append((kind, code)),
         **options,
     )
-    listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
-    config = uvicorn.Config(host(endpoint), log_config=None, access_log=False, ws_per_message_deflate=False)
-    server = uvicorn.Server(config)
-    config.load()
-    server.lifespan = config.lifespan_class(config)
-    await server.startup([listener])
     headers = {"authorization": "ann", "content-type": "application/json"}
-    try:
-        async with httpx.AsyncClient(headers=headers, trust_env=False, verify=False, timeout=20) as http:
-            yield Site(endpoint, world, observed, listener.getsockname()[1], http)
-    finally:
-        await endpoint.drain()
-        await server.shutdown([listener])
+    async with (
+        listening(host(endpoint)) as port,
+        httpx.AsyncClient(headers=headers, trust_env=False, verify=False, timeout=20) as http,
+    ):
+        try:
+            yield Site(endpoint, world, observed, port, http)
+        finally:
+            await endpoint.drain()
