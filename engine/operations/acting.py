@@ -8,10 +8,13 @@ from ...storage import absences, commits, runs
 from ...storage.connections import Unavailable
 from ...storage.links import Borrowed, Database, Link
 from .. import arguments
+from ..exact_json import Json, JsonObject
 from ..identity import Identity
 from ..ids import kind_of
 from ..loading import runs_of_tasks, runs_of_workflows
 from ..node import Node
+from ..offloading import worked_on
+from ..payloads import Contract
 from ..policy import Command
 from ..principals import Assignment
 from ..records import Task, TaskAction, Workflow, WorkflowAction
@@ -23,6 +26,7 @@ from ..refusals import (
     Refusal,
     StaleAssignment,
     TaskNotOpen,
+    Violation,
 )
 from ..run import Run
 from ..viewer import Viewer, viewer_of
@@ -78,6 +82,10 @@ class Acting:
     def _name(self, value: str, what: str) -> str:
         return arguments.name(value, what, self.limits.name_length)
 
+    async def _payload(self, given: object) -> Json:
+        """An exact copy within the limits, or `InvalidPayload`."""
+        return await worked_on(given, arguments.payload, given, self.limits)
+
     async def _allow(
         self, name: str, given: Mapping[str, object], task: Task | None, workflow: Workflow | None
     ) -> None:
@@ -130,7 +138,7 @@ class Acting:
         if not decided.changes:
             return True
         if keyed is not None:
-            keyed.sign(decided.run, decided.task_id)
+            await keyed.sign(decided.run, decided.task_id)
         return await link.batched(commits.commit, decided.run.finish())
 
     async def _written(self, decided: Decided) -> Done:
@@ -158,6 +166,10 @@ class Acting:
         if done.task_id is not None and done.task_id not in run.tasks:
             run = await self._reload(receipt) or done.run
         return done._replace(run=run)
+
+
+async def violations_of(contract: Contract, payload: Json, state: JsonObject | None) -> list[Violation]:
+    return await worked_on(payload, contract.check, payload, state)
 
 
 def require_open(task: Task, expected: Assignment | None = None) -> None:
