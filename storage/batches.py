@@ -1,9 +1,16 @@
-"""Gathers the calls that arrive while a statement is under way, so that they share the next one."""
+"""Gathers the calls that arrive while a statement is under way, so that they share the next one.
+
+A statement runs in a task of its own, so a caller who is cancelled takes nothing from the others.
+"""
 
 import asyncio
-from collections import deque
+import contextvars
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
+
+import asyncpg
+
+from .waiting import Line
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -16,36 +23,40 @@ LANES = 2
 class Batcher(Generic[Item, Result]):
     def __init__(self, run: Callable[[Sequence[Item]], Awaitable[Sequence[Result]]]) -> None:
         self._run = run
-        self._waiting: deque[tuple[Item, asyncio.Future[Result]]] = deque()
+        self._line: Line[Item, Result] = Line()
         self._lanes: set[asyncio.Task[None]] = set()
         self._starting = False
 
     def submit(self, item: Item) -> "asyncio.Future[Result]":
-        loop = asyncio.get_running_loop()
-        future: asyncio.Future[Result] = loop.create_future()
-        self._waiting.append((item, future))
+        future = self._line.join(item)
         if not self._starting and len(self._lanes) < LANES:
             self._starting = True
-            self._lanes.add(loop.create_task(self._drain()))
+            # The lane serves many requests, so it must not log under this one's id.
+            self._lanes.add(asyncio.create_task(self._drain(), context=contextvars.Context()))
         return future
 
     async def _drain(self) -> None:
         self._starting = False
         try:
-            while self._waiting:
-                batch = [self._waiting.popleft() for _ in range(min(BATCH_SIZE, len(self._waiting)))]
+            while batch := self._line.take(BATCH_SIZE):
                 await self._serve(batch)
         finally:
             self._lanes.discard(asyncio.current_task())
 
     async def _serve(self, batch: "Sequence[tuple[Item, asyncio.Future[Result]]]") -> None:
         try:
-            results = await self._run([item for item, _ in batch])
+            answers = list(zip(batch, await self._run([item for item, _ in batch]), strict=True))
         except Exception as error:
+            if len(batch) > 1 and isinstance(error, asyncpg.DataError):
+                # One caller's value was refused, which must not fail the others.
+                await self._serve(batch[: len(batch) // 2])
+                await self._serve(batch[len(batch) // 2 :])
             for _, future in batch:
                 if not future.done():
                     future.set_exception(error)
         else:
-            for (_, future), result in zip(batch, results, strict=True):
+            # However long the line is, nobody is turned away while it moves by whole batches.
+            self._line.renew_patience()
+            for (_, future), result in answers:
                 if not future.done():
                     future.set_result(result)

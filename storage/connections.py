@@ -1,5 +1,6 @@
 """Opening a connection, and telling a fault that will pass from one that will not."""
 
+import asyncio
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -29,18 +30,52 @@ class Unavailable(Exception):
         self.message = message
 
 
-def _driver_url(url: str) -> str:
-    """Accept the URLs that hosts hand out and that SQLAlchemy programs already have."""
+def _driver_urls(url: str) -> list[str]:
+    """One for each host. Accepts the URLs that hosts hand out and that SQLAlchemy programs already have."""
     address, _, query = url.partition("?")
     scheme, separator, rest = address.partition("://")
+    authority, slash, database = rest.partition("/")
+    user, at, hosts = authority.rpartition("@")
     # asyncpg would send libpq's own options to the server, which refuses them.
-    options = [pair for pair in parse_qsl(query) if pair[0] not in {"channel_binding", "connect_timeout"}]
-    return scheme.partition("+")[0] + separator + rest + (f"?{urlencode(options)}" if options else "")
+    options = {k: v for k, v in parse_qsl(query) if k not in {"channel_binding", "connect_timeout"}}
+    # A standby would serve stale reads and refuse every command.
+    options.setdefault("target_session_attrs", "primary")
+    start, end = scheme.partition("+")[0] + separator + user + at, f"{slash}{database}?{urlencode(options)}"
+    return [start + host + end for host in hosts.split(",")]
 
 
 async def connect(url: str, **options: Any) -> Any:
+    """Tries all of the URL's hosts at once: asyncpg would spend the whole timeout on one that is silent."""
     driver: Any = asyncpg
+    attempts = [
+        asyncio.create_task(driver.connect(each, timeout=CONNECT_SECONDS, **options))
+        for each in _driver_urls(url)
+    ]
+    chosen = cause = None
     try:
-        return await driver.connect(_driver_url(url), timeout=CONNECT_SECONDS, **options)
-    except (*PASSING_FAULTS, asyncpg.PostgresError) as fault:
+        for attempt in asyncio.as_completed(attempts):
+            try:
+                return (chosen := await attempt)
+            except (*PASSING_FAULTS, asyncpg.PostgresError) as fault:
+                cause = fault
+        raise Unavailable from cause
+    finally:
+        for each in attempts:
+            each.cancel()
+            each.add_done_callback(lambda ended: _close_unless(chosen, ended))
+
+
+def _close_unless(chosen: object, attempt: "asyncio.Task[Any]") -> None:
+    if not attempt.cancelled() and not attempt.exception() and attempt.result() is not chosen:
+        attempt.result().terminate()
+
+
+async def is_direct(url: str) -> bool:
+    """Asks the server itself, on a new connection. A pooler in between makes up its own process ids."""
+    probe = await connect(url, statement_cache_size=0, command_timeout=CONNECT_SECONDS)
+    try:
+        return await probe.fetchval("SELECT pg_backend_pid()") == probe.get_server_pid()
+    except PASSING_FAULTS as fault:
         raise Unavailable from fault
+    finally:
+        probe.terminate()

@@ -7,31 +7,38 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
 from typing import Any, TypeVar
 
-import asyncpg
 from sqlalchemy import event
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
 
 from .batches import Batcher
-from .connections import PASSING_FAULTS, Unavailable, connect
+from .connections import PASSING_FAULTS, Unavailable, is_direct
+from .pool import Pool
 from .statements import Row, Statement
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Many = Callable[["Link", Sequence[Item]], Awaitable[Sequence[Result]]]
 
-ACQUIRE_SECONDS = 5.0
-STATEMENT_SECONDS = 30.0
+# The server stops a statement first. Our own limit is for a connection that has died without a word.
+STATEMENT_SECONDS = 30
+_STATEMENT_TIMEOUT = f"{STATEMENT_SECONDS - 2}s"
 
-# Statements are shaped so that one plan suits all values, and planning them costs more than running them.
-_SESSION = {"jit": "off", "plan_cache_mode": "force_generic_plan", "random_page_cost": "1.1"}
-# The timeouts free the locks of a node that froze.
-_BEGIN = (
-    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '15s';"
-    " SET LOCAL idle_in_transaction_session_timeout = '10s'"
-)
+_SESSION = {
+    # Statements are shaped so that one plan suits all values, and planning costs more than running them.
+    "jit": "off",
+    "plan_cache_mode": "force_generic_plan",
+    "random_page_cost": "1.1",
+    "default_transaction_isolation": "read committed",
+    "statement_timeout": _STATEMENT_TIMEOUT,
+    # Frees the locks of a node that stopped reading in the middle of an answer.
+    "tcp_user_timeout": _STATEMENT_TIMEOUT,
+}
+# Frees the locks of a node that froze between statements.
+_IMPATIENT = "SET LOCAL idle_in_transaction_session_timeout = '10s'"
+_BEGIN = f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '15s'; {_IMPATIENT}"
 _BEGIN_PLANNING = (
     "BEGIN READ ONLY; SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off;"
-    " SET LOCAL work_mem = '32MB'"
+    f" SET LOCAL work_mem = '32MB'; SET LOCAL statement_timeout = '{_STATEMENT_TIMEOUT}'; {_IMPATIENT}"
 )
 
 
@@ -54,60 +61,37 @@ class Link(ABC):
 class Database(Link):
     """Our pool. Each statement commits by itself."""
 
+    _pool: Pool
+
     def __init__(self, url: str, pool_size: int) -> None:
         self.url = url
         self._pool_size = pool_size
-        self._pool: Any = None
         self._batchers: dict[object, Batcher[Any, Any]] = {}
 
     async def open(self) -> None:
-        options = await self._connection_options()
-
-        async def open_one(*_: object, **__: object) -> Any:
-            return await connect(self.url, command_timeout=STATEMENT_SECONDS, **options)
-
-        async def keep_as_it_is(_: object) -> None:
-            """We leave no session state behind, so the pool's reset would be a wasted round trip."""
-
-        create_pool: Any = asyncpg.create_pool
-        self._pool = await create_pool(
-            min_size=0, max_size=self._pool_size, connect=open_one, reset=keep_as_it_is
-        )
-
-    async def _connection_options(self) -> dict[str, Any]:
-        probe = await connect(self.url, statement_cache_size=0)
-        try:
-            direct = await probe.fetchval("SELECT pg_backend_pid()") == probe.get_server_pid()
-        finally:
-            await probe.close()
-        # A pooler makes up its own process ids. Behind one, no session is ours to configure or prepare in.
-        if not direct:
-            return {"statement_cache_size": 0}
-        session = {**_SESSION, "default_transaction_isolation": "read committed"}
-        return {"server_settings": session, "statement_cache_size": 400, "max_cacheable_statement_size": 0}
+        options: dict[str, Any] = {"command_timeout": STATEMENT_SECONDS, "statement_cache_size": 0}
+        # Behind a pooler, no session is ours to configure or prepare in.
+        if await is_direct(self.url):
+            options.update(server_settings=_SESSION, statement_cache_size=400, max_cacheable_statement_size=0)
+        self._pool = Pool(self.url, self._pool_size, options)
 
     async def close(self) -> None:
-        try:
-            await asyncio.wait_for(self._pool.close(), ACQUIRE_SECONDS)
-        except TimeoutError:
-            self._pool.terminate()
+        await self._pool.close()
 
     @property
     def pool_use(self) -> tuple[int, int]:
         """Connections open, and those of them in use."""
-        size: int = self._pool.get_size()
-        return size, size - self._pool.get_idle_size()
+        return self._pool.use
 
     async def fetch(self, statement: Statement, /, **values: Any) -> Sequence[Row]:
-        sql, arguments = statement.bind(values)
+        connection = await self._pool.borrow()
         try:
-            connection = await self._acquire()
-            try:
-                return await connection.fetch(sql, *arguments)
-            finally:
-                await self._pool.release(connection, timeout=ACQUIRE_SECONDS)
-        except PASSING_FAULTS as fault:
-            raise Unavailable from fault
+            rows = await _fetch(connection, statement, values)
+        except BaseException as fault:
+            self._pool.recover(connection, fault)
+            raise
+        self._pool.give_back(connection)
+        return rows
 
     async def fetch_planned(self, statement: Statement, /, **values: Any) -> Sequence[Row]:
         async with self.transaction(_BEGIN_PLANNING) as link:
@@ -120,33 +104,24 @@ class Database(Link):
 
     @asynccontextmanager
     async def transaction(self, begin: str = _BEGIN) -> AsyncGenerator["Transaction"]:
+        connection = await self._pool.borrow()
+        transaction = Transaction(connection)
         try:
-            connection = await self._acquire()
-            try:
-                await connection.execute(begin)
-                yield Transaction(connection)
-                await connection.execute("COMMIT")
-            finally:
-                # The pool rolls back a transaction that is still open only after logging it as a mistake.
-                await _roll_back(connection)
-                await self._pool.release(connection, timeout=ACQUIRE_SECONDS)
-        except PASSING_FAULTS as fault:
-            raise Unavailable from fault
-
-    async def _acquire(self) -> Any:
-        async with asyncio.timeout(ACQUIRE_SECONDS):
-            return await self._pool.acquire()
+            await transaction.execute(begin)
+            yield transaction
+            await transaction.commit()
+        except BaseException as fault:
+            self._pool.recover(connection, fault, in_transaction=True)
+            raise
+        self._pool.give_back(connection)
 
 
-async def _roll_back(connection: Any) -> None:
+async def _fetch(connection: Any, statement: Statement, values: dict[str, Any]) -> Sequence[Row]:
+    sql, arguments = statement.bind(values)
     try:
-        if connection.is_in_transaction():
-            await connection.execute("ROLLBACK", timeout=ACQUIRE_SECONDS)
-    except asyncpg.InterfaceError:
-        pass  # The connection is gone, and the pool has taken it back.
-    except BaseException:
-        connection.terminate()
-        raise
+        return await connection.fetch(sql, *arguments)
+    except PASSING_FAULTS as fault:
+        raise Unavailable from fault
 
 
 class Transaction(Link):
@@ -154,14 +129,23 @@ class Transaction(Link):
         self._connection = connection
 
     async def fetch(self, statement: Statement, /, **values: Any) -> Sequence[Row]:
-        sql, arguments = statement.bind(values)
+        return await _fetch(self._connection, statement, values)
+
+    async def execute(self, sql: str) -> str:
         try:
-            return await self._connection.fetch(sql, *arguments)
+            return await self._connection.execute(sql)
         except PASSING_FAULTS as fault:
             raise Unavailable from fault
 
-    async def execute(self, sql: str) -> None:
-        await self._connection.execute(sql)
+    async def commit(self) -> None:
+        try:
+            status = await self.execute("COMMIT")
+        except asyncio.CancelledError:
+            # A cancel request would make the commit visible without waiting for a synchronous standby.
+            self._connection.terminate()
+            raise
+        if status != "COMMIT":
+            raise RuntimeError("The transaction went on after a statement had failed, and was rolled back.")
 
     @asynccontextmanager
     async def transaction(self) -> AsyncGenerator[Link]:
