@@ -13,6 +13,7 @@ Result = TypeVar("Result")
 
 _SMALL_VALUES = 500
 _CHARACTERS_PER_VALUE = 16
+_SMALL_TEXT = 32 * 1024
 _BURST_SECONDS = 0.01
 
 # One thread: each further one would take another share of the interpreter from the loop.
@@ -39,6 +40,13 @@ async def worked_on(
         return work(*arguments, **named)
     finally:
         _rested_at = max(_rested_at, started) + 2 * (perf_counter() - started)
+
+
+async def worked_on_text(
+    length: int, work: Callable[Arguments, Result], *arguments: Arguments.args, **named: Arguments.kwargs
+) -> Result:
+    """The same for work that reads this many characters of JSON, and takes little longer than that."""
+    return await off_loop(work, *arguments, **named) if length > _SMALL_TEXT else work(*arguments, **named)
 
 
 def _is_large(value: object) -> bool:

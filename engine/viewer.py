@@ -85,7 +85,9 @@ class Viewer:
 
     @cached_property
     def visible_events(self) -> Conditions:
-        return (Either(Condition("private_to", "is null"), Condition("private_to", "=", self.user)),)
+        public = Condition("private_to", "is null")
+        # A user of the same name in another tenant is someone else.
+        return (Either(public, Condition("private_to", "=", self.user)), Either(public, self.in_tenant))
 
     @cached_property
     def rights_digest(self) -> str:

@@ -9,6 +9,7 @@ from strawberry import Parent
 from .. import engine
 from ..engine import definitions
 from ..engine.exact_json import JsonObject, loads
+from ..engine.offloading import worked_on_text
 from ..engine.payloads import FormBody
 from .context import Context
 from .declaring import about, gives
@@ -41,6 +42,16 @@ class Offer:
 
 def offers(plan: definitions.Plan, step: str, task: engine.Task | None = None) -> list[Offer]:
     return [Offer(plan, step, decision, task) for decision in plan.task_step(step).decisions.values()]
+
+
+def _filled(decisions: list[Offer], state_texts: dict[str, str]) -> list[FilledForm]:
+    states = {task_id: cast(JsonObject, loads(text)) for task_id, text in state_texts.items()}
+    return [
+        FilledForm(
+            each.plan, each.step, each.label, each.contract.form(each.task and states.get(each.task.id))
+        )
+        for each in decisions
+    ]
 
 
 class Verdict(NamedTuple):
@@ -105,13 +116,8 @@ class Decision:
     async def form(parents: list[Offer], context: Context) -> list[FilledForm]:
         tasks = {each.task.id: each.task for each in parents if each.task and each.contract.fills_from_state}
         texts = await context.caller.related.form_states(list(tasks.values()))
-        states = {id: cast(JsonObject, loads(text)) for id, text in zip(tasks, texts, strict=True) if text}
-        return [
-            FilledForm(
-                each.plan, each.step, each.label, each.contract.form(each.task and states.get(each.task.id))
-            )
-            for each in parents
-        ]
+        states = {id: text for id, text in zip(tasks, texts, strict=True) if text}
+        return await worked_on_text(sum(map(len, states.values())), _filled, parents, states)
 
 
 @strawberry.type(description="One fault of a payload or a definition. It never holds a submitted value.")

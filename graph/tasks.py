@@ -10,6 +10,7 @@ from strawberry import Parent
 from .. import engine
 from ..engine import Window, payloads
 from ..engine.exact_json import JsonObject, loads
+from ..engine.offloading import worked_on_text
 from .comments import CommentConnection
 from .context import Context, Info
 from .declaring import Node, about, gives, stored_json
@@ -101,8 +102,13 @@ class Task(Node):
     @staticmethod
     async def data_fields(parents: Tasks, context: Context) -> list[Sequence[payloads.FormField]]:
         related = context.caller.related
-        pairs = zip(await related.steps(parents), await related.data_json(parents), strict=True)
-        return [step.data_fields(cast(JsonObject, loads(text))) for step, text in pairs]
+        steps, texts = await related.steps(parents), await related.data_json(parents)
+
+        def labelled() -> list[Sequence[payloads.FormField]]:
+            pairs = zip(steps, texts, strict=True)
+            return [step.data_fields(cast(JsonObject, loads(text))) for step, text in pairs]
+
+        return await worked_on_text(sum(map(len, texts)), labelled)
 
     @gives(list[Decision], "The ways to complete it, as they were when it was created.")
     @shared

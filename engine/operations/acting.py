@@ -169,7 +169,7 @@ class Acting:
 
 
 async def violations_of(contract: Contract, payload: Json, state: JsonObject | None) -> list[Violation]:
-    return await worked_on(payload, contract.check, payload, state)
+    return await worked_on((payload, state), contract.check, payload, state)
 
 
 def require_open(task: Task, expected: Assignment | None = None) -> None:

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...storage import rows
 from ...storage.links import Link
 from .. import arguments
 from ..definitions import Decision
 from ..exact_json import Json
+from ..offloading import worked_on_text
 from ..payloads import UNKNOWN_DECISION, UNKNOWN_DEFINITION
 from ..principals import Assignment
 from ..progress import Recorded
 from ..records import COMPLETION, Completion, Task, Workflow
 from ..refusals import Forbidden, InvalidPayload, NotFound, StaleSubjectVersion, Violation
 from ..run import Run
-from .acting import Acting, Decided, if_visible, require_no_other_claim, require_open
+from .acting import Acting, Decided, if_visible, require_no_other_claim, require_open, violations_of
 from .receipts import Keyed
 
 
@@ -25,6 +27,14 @@ class Completed:
     workflow: Workflow | None
     completion: Completion
     """This key's own, which on a replay may not be the task's latest."""
+
+
+class _Checked(NamedTuple):
+    sent: Json
+    offered: Decision | None
+    state_json: str | None
+    """The state that the violations depend on, if they do."""
+    violations: list[Violation]
 
 
 def refuse_violations(violations: Sequence[Violation]) -> None:
@@ -47,12 +57,18 @@ class Completing(Acting):
     ) -> Completed:
         """Record a decision. An executor then applies or rejects it, which `wait` waits for."""
         viewer = await self.viewer()
+        checked: _Checked | None = None
 
         async def decide(link: Link) -> Decided:
+            nonlocal checked
             run, task = await self._visible_task(link, viewer, id)
-            sent, offered = arguments.payload(payload, self.limits), await self._offered(link, task, decision)
-            if offered is not None and offered.contract.check(sent):
-                refuse_violations(_violations(offered, sent, run))
+            if reviewed_subject_version is not None:
+                arguments.text(reviewed_subject_version, "reviewedSubjectVersion", self.limits.name_length)
+            checked = await self._checked(link, run, task, decision, payload, checked)
+            sent, offered = checked.sent, checked.offered
+            # What is wrong in any state is refused first; what this state lacks, last.
+            if offered and checked.violations and await _is_always_invalid(offered, sent):
+                refuse_violations(checked.violations)
             require_open(task, expected_assignment)
             if not viewer.may_decide(task):
                 raise Forbidden("You may not complete this task.")
@@ -63,7 +79,7 @@ class Completing(Acting):
                 )
             if offered is None:
                 raise InvalidPayload(UNKNOWN_DECISION.message, [UNKNOWN_DECISION])
-            refuse_violations(_violations(offered, sent, run))
+            refuse_violations(checked.violations)
             await self._allow("complete", {"decision": offered.name, "payload": sent}, task, run.workflow)
 
             absent = viewer.stands_in_for(task)
@@ -92,15 +108,31 @@ class Completing(Acting):
         """What `complete` would say of this payload."""
         try:
             run, task = await self._visible_task(self._link, await self.viewer(), id)
-            sent, offered = (
-                arguments.payload(payload, self.limits),
-                await self._offered(self._link, task, decision),
-            )
+            return (await self._checked(self._link, run, task, decision, payload)).violations
         except NotFound:
             return [UNKNOWN_DEFINITION]
         except InvalidPayload as refusal:
             return refusal.violations
-        return [UNKNOWN_DECISION] if offered is None else _violations(offered, sent, run)
+
+    async def _checked(
+        self,
+        link: Link,
+        run: Run,
+        task: Task,
+        decision: str | None,
+        payload: object,
+        earlier: _Checked | None = None,
+    ) -> _Checked:
+        """A second try runs under the workflow's lock, so it repeats only what may have changed."""
+        sent = earlier.sent if earlier else await self._payload(payload)
+        offered = await self._offered(link, task, decision)
+        if offered is None:
+            return _Checked(sent, None, None, [UNKNOWN_DECISION])
+        state_json = run.workflow.state_json if offered.contract.reads_state else None
+        if earlier and earlier.state_json == state_json:
+            return earlier
+        state = None if state_json is None else await worked_on_text(len(state_json), lambda: run.state)
+        return _Checked(sent, offered, state_json, await violations_of(offered.contract, sent, state))
 
     async def _offered(self, link: Link, task: Task, name: str | None) -> Decision | None:
         plan = (await self._node.registry.plans_of(link, [task]))[task.definition_id]
@@ -116,5 +148,5 @@ class Completing(Acting):
         return Completion(*row)
 
 
-def _violations(decision: Decision, payload: Json, run: Run) -> list[Violation]:
-    return decision.contract.check(payload, run.state)
+async def _is_always_invalid(decision: Decision, payload: Json) -> bool:
+    return not decision.contract.reads_state or bool(await violations_of(decision.contract, payload, None))

@@ -14,7 +14,7 @@ from ..pages import Page, Window
 from ..payloads import UNKNOWN_DECISION, UNKNOWN_DEFINITION, Contract
 from ..refusals import InvalidCursor, InvalidInput, InvalidPayload, NotFound, Violation
 from ..registry import Version, definition_id
-from .acting import Acting
+from .acting import Acting, violations_of
 
 NO_DEFINITION = "There is no such definition."
 _STEP_READERS = (Permission.READ_DEFINITIONS, Permission.WRITE_DEFINITIONS)
@@ -69,7 +69,7 @@ class Describing(Acting):
     async def validate_start(
         self, key: str, payload: object = None, *, version: int | None = None
     ) -> list[Violation]:
-        return self._validate(
+        return await self._validate(
             await self._readable(key, version), lambda plan: plan.start.contract, payload, {}
         )
 
@@ -86,11 +86,11 @@ class Describing(Acting):
                 else None
             )
 
-        return self._validate(
+        return await self._validate(
             await self._readable(key, version) if self.reads_steps else None, contract, payload, None
         )
 
-    def _validate(
+    async def _validate(
         self,
         found: Version | None,
         choose: Callable[[Plan], Contract | None],
@@ -102,7 +102,7 @@ class Describing(Acting):
         if (contract := choose(found.plan)) is None:
             return [UNKNOWN_DECISION]
         try:
-            return contract.check(arguments.payload(payload, self.limits), state)
+            return await violations_of(contract, await self._payload(payload), state)
         except InvalidPayload as refusal:
             return refusal.violations
 

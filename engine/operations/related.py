@@ -150,12 +150,11 @@ class Related:
         found = await self._each(
             BARE_WORKFLOW, [(each.tenant, each.workflow_id) for each in events], Workflow
         )
-        through = (
-            await self.tasks_of_events(events) if not self._rights.manages_workflows else [None] * len(events)
-        )
+        seen = [workflow is None or self._rights.sees_workflow(workflow) for workflow in found]
+        through = seen if all(seen) else await self.tasks_of_events(events)
         return [
-            workflow if workflow and (task or self._rights.sees_workflow(workflow)) else None
-            for workflow, task in zip(found, through, strict=True)
+            workflow if directly or task else None
+            for workflow, directly, task in zip(found, seen, through, strict=True)
         ]
 
     async def _task_conditions(self, filter: TaskFilter | None) -> Conditions:

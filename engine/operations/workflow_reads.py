@@ -21,7 +21,7 @@ class WorkflowReads(TaskReads):
         """For its starter, a manager, or anyone who sees one of its tasks."""
         if kind_of(id) == "workflow":
             [row] = await rows.one_each(self._link, PUBLIC_WORKFLOW, [(self.identity.tenant, id)])
-            if row is None and self._rights.spans_workflows:
+            if row is None and (self._rights.spans_workflows or self._rights.spans_tasks):
                 row = await self._in_any_tenant(PUBLIC_WORKFLOW, id)
             workflow = Workflow(*row) if row else None
             if workflow and await self._knows_of(self._link, await self.viewer(), workflow):

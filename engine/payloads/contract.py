@@ -77,6 +77,11 @@ class Contract:
     ) -> "Contract":
         return _OfInputs(catalog, inputs, outputs, assigned)
 
+    @property
+    def reads_state(self) -> bool:
+        """Whether the state can change what `check` says."""
+        return bool(self._asked)
+
     def check(self, payload: Json, state: JsonObject | None = None) -> list[Violation]:
         """Without a state, nothing is asked for that the state could already hold."""
         found = self._payload_violations(payload)

@@ -11,16 +11,17 @@ from typing import Any, NamedTuple
 import graphql
 import msgspec
 import strawberry
-from graphql import ExecutionResult, GraphQLError
+from graphql import DocumentNode, ExecutionResult, GraphQLError
 
 from ...engine.exact_json import dumps
+from ...engine.offloading import off_loop
 from .arguments import Converters
 from .cache import BoundedCache
 from .columns import Nulled, Run
 from .errors import Error, Fault, RequestError, code_of, explain, explain_faults, invalid
 from .limits import QueryLimits, exceeded
 from .objects import ObjectShape
-from .operation import Operation, read_operation
+from .operation import Operation, read_document, read_operation
 from .planner import Plan
 from .schema import core_schema
 from .sharing import Renderings
@@ -30,6 +31,7 @@ _CACHED_COUNT = 1_000
 _CACHED_BYTES = 24 * 1024 * 1024
 _BYTES_PER_PLANNED_FIELD = 3_000
 _EVENTS_PER_TURN = 32
+_LONG_QUERY = 4096
 
 
 class Prepared(NamedTuple):
@@ -58,15 +60,29 @@ class Executor:
         self._operations = BoundedCache[Operation](_CACHED_COUNT, _CACHED_BYTES)
         self._plans = BoundedCache[Plan](_CACHED_COUNT, _CACHED_BYTES)
 
+    async def prepare_politely(
+        self, query: str, variables: Mapping[str, Any] | None, operation_name: str | None
+    ) -> Prepared:
+        """`prepare`, with a long text read off the event loop."""
+        document = None
+        if len(query) > _LONG_QUERY and self._operations.get((query, operation_name)) is None:
+            document = await off_loop(read_document, self._schema, query, self._limits)
+        return self.prepare(query, variables, operation_name, document)
+
     def prepare(
-        self, query: str, variables: Mapping[str, Any] | None = None, operation_name: str | None = None
+        self,
+        query: str,
+        variables: Mapping[str, Any] | None = None,
+        operation_name: str | None = None,
+        document: DocumentNode | None = None,
     ) -> Prepared:
         """Raises RequestError for an operation that may not run."""
         given = variables or {}
         try:
             operation = self._operations.get((query, operation_name))
             if operation is None:
-                operation = read_operation(self._schema, query, operation_name, self._coercers, self._limits)
+                document = document or read_document(self._schema, query, self._limits)
+                operation = read_operation(self._schema, query, document, operation_name, self._coercers)
                 self._operations.put((query, operation_name), operation, operation.size)
             coerced = operation.coerce_variables(given)
             key = (query, operation_name, *[coerced.get(name, ...) for name in operation.conditions])

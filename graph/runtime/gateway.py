@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 from starlette.requests import HTTPConnection
 
 from ...engine.exact_json import InexactData, loads
+from ...engine.offloading import worked_on_text
 from .errors import RequestError, Unauthenticated, code_of, explain, refused
 from .executor import Executor, Prepared, Result
 from .limits import QueryLimits
@@ -39,9 +40,9 @@ def malformed(message: str) -> RequestError:
     return refused("INVALID_INPUT", message, 400)
 
 
-def read_json(text: str | bytes) -> object:
+async def read_json(text: str | bytes) -> object:
     try:
-        return loads(text)
+        return await worked_on_text(len(text), loads, text)
     except InexactData as fault:
         raise refused(
             "LIMIT_EXCEEDED" if fault.kind == "depth" else "INVALID_INPUT", str(fault), 400

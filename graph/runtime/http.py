@@ -61,8 +61,10 @@ class HttpExchange:
                     HTTPConnection(self._scope),
                     None if authorization is None else authorization.decode("latin-1"),
                 )
-                parameters = read_json(await self._body()) if method == "POST" else self._query_parameters()
-                prepared = gateway.executor.prepare(*read_request(parameters))
+                parameters = await (
+                    read_json(await self._body()) if method == "POST" else self._query_parameters()
+                )
+                prepared = await gateway.executor.prepare_politely(*read_request(parameters))
                 kind = prepared.operation.kind
                 if kind == "mutation" and method == "GET":
                     raise refused("INVALID_INPUT", "Send a mutation by POST.", 405)
@@ -131,7 +133,7 @@ class HttpExchange:
         except TimeoutError:
             raise exceeded("The time in seconds to send the request", _BODY_SECONDS, 408) from None
 
-    def _query_parameters(self) -> dict[str, object]:
+    async def _query_parameters(self) -> dict[str, object]:
         text: bytes = self._scope["query_string"]
         if len(text) > self._gateway.limits.request_bytes:
             raise self._too_large()
@@ -140,7 +142,8 @@ class HttpExchange:
         except UnicodeError:
             raise malformed("The query string is not UTF-8.") from None
         return {
-            key: read_json(value) if key in ("variables", "extensions") else value for key, value in pairs
+            key: await read_json(value) if key in ("variables", "extensions") else value
+            for key, value in pairs
         }
 
     async def _preflight(self) -> None:

@@ -55,14 +55,22 @@ class _Conditions(Visitor):
                 self.names[argument.value.name.value] = None
 
 
-def read_operation(
-    schema: GraphQLSchema, query: str, name: str | None, coercers: Coercers, limits: QueryLimits
-) -> Operation:
-    document = _parse(query, limits)
-    Expansion(document, limits).check()
-    if errors := validate(schema, document, _RULES, max_errors=_MOST_VALIDATION_ERRORS):
+def read_document(schema: GraphQLSchema, query: str, limits: QueryLimits) -> DocumentNode:
+    """It touches nothing that requests share, so any thread may call it."""
+    try:
+        document = _parse(query, limits)
+        Expansion(document, limits).check()
+        errors = validate(schema, document, _RULES, max_errors=_MOST_VALIDATION_ERRORS)
+    except RecursionError:
+        raise exceeded("The query's depth", limits.depth) from None
+    if errors:
         raise RequestError([invalid(error) for error in errors])
+    return document
 
+
+def read_operation(
+    schema: GraphQLSchema, query: str, document: DocumentNode, name: str | None, coercers: Coercers
+) -> Operation:
     node = get_operation_ast(document, name)
     if node is None:
         raise refused("INVALID_INPUT", "operationName must name one of the document's operations.")

@@ -146,7 +146,8 @@ class Socket:
                 raise oversize
             if len(self._operations) >= limit:
                 raise exceeded("The number of subscriptions on this socket", limit)
-            prepared = self._gateway.executor.prepare(*read_request(read_json(bytes(payload))))
+            request = read_request(await read_json(bytes(payload)))
+            prepared = await self._gateway.executor.prepare_politely(*request)
         except Exception as error:
             refusal = as_request_error(error)
             self._gateway.observe("request", started, code_of(refusal.errors))
