@@ -91,6 +91,8 @@ class Feed:
         self._bell = Bell()
         self._committed = self._left_work = False
         self.position = Position(0, 0)
+        self.bells: set[Bell] = set()
+        """Rung whenever `position` has moved."""
 
     async def open(self) -> None:
         self.position = await head(self._database)
@@ -184,6 +186,8 @@ class Feed:
                 for listener in set(chain.from_iterable(groups)):
                     listener.tell(notice)
         self.position = Position.of(events[-1])
+        for bell in self.bells:
+            bell.ring()
 
 
 def is_announcement(event: Event) -> bool:

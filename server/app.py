@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from ..engine import Health, Unavailable
+from ..engine.webhooks import Webhooks
 from ..graph import make_endpoint
 from . import web_inbox
 from .database import open_engine
@@ -21,6 +22,7 @@ from .loading import load_workflows
 from .metrics import Metrics
 from .settings import Settings, read_settings
 from .tokens import TokenVerifier
+from .webhook_settings import read_webhooks
 
 access_log = logging.getLogger("taskinbox.access")
 
@@ -38,6 +40,7 @@ class Application:
         self._verifier = TokenVerifier(settings)
         self._metrics = Metrics()
         self.engine = open_engine(settings, load_workflows(settings), executor=settings.executor)
+        self._webhooks = Webhooks(self.engine, read_webhooks())
         self._endpoint = make_endpoint(
             self.engine,
             authenticate=self._verifier,
@@ -88,6 +91,7 @@ class Application:
                 self._graphql = stack.enter_context(traced(self._endpoint))
             await stack.enter_async_context(self._verifier)
             await stack.enter_async_context(self.engine)
+            await stack.enter_async_context(self._webhooks)
             sampling = asyncio.create_task(self._metrics.keep_sampling(self._endpoint, self.engine))
             stack.callback(sampling.cancel)
             yield

@@ -14,7 +14,8 @@ from typer import Argument, Option
 from .faults import StartupError
 
 app = typer.Typer(
-    help="A GraphQL backend for work that waits on people. Settings are TASKINBOX_* environment variables.",
+    description="A GraphQL backend for work that waits on people."
+    " Settings are TASKINBOX_* environment variables.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -22,9 +23,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-Host = Annotated[str | None, Option(help="The address to listen on.  [default: 127.0.0.1]")]
-Port = Annotated[int | None, Option(min=0, max=65535, help="0 picks a free port.  [default: 8000]")]
-Files = Annotated[list[Path], Argument(exists=True, help="YAML or JSON definitions, or folders of them.")]
+Host = Annotated[str | None, Option(description="The address to listen on.  [default: 127.0.0.1]")]
+Port = Annotated[int | None, Option(ge=0, le=65535, description="0 picks a free port.  [default: 8000]")]
+Files = Annotated[
+    list[Path], Argument(exists=True, description="YAML or JSON definitions, or folders of them.")
+]
 
 
 def show_version(wanted: bool) -> None:
@@ -38,7 +41,7 @@ def show_version(wanted: bool) -> None:
 @app.callback()
 def main(
     _: Annotated[
-        bool, Option("--version", callback=show_version, is_eager=True, help="Show the version.")
+        bool, Option("--version", callback=show_version, is_eager=True, description="Show the version.")
     ] = False,
 ) -> None:
     # By default these end the process on the spot, and would leave a private database running.
@@ -73,15 +76,18 @@ def demo(host: Host = None, port: Port = None) -> None:
 def serve(
     host: Host = None,
     port: Port = None,
-    workers: Annotated[int | None, Option(min=1, help="How many processes serve.  [default: 1]")] = None,
+    workers: Annotated[
+        int | None, Option(ge=1, description="How many processes serve.  [default: 1]")
+    ] = None,
     definitions: Annotated[
-        Path | None, Option(metavar="DIR", help="A folder of definitions to publish for every tenant.")
+        Path | None, Option(metavar="DIR", description="A folder of definitions to publish for every tenant.")
     ] = None,
     application: Annotated[
-        str | None, Option("--app", metavar="MODULE:ATTRIBUTE", help="Definitions written in Python.")
+        str | None, Option("--app", metavar="MODULE:ATTRIBUTE", description="Definitions written in Python.")
     ] = None,
     executor: Annotated[
-        bool | None, Option(help="Whether this node applies commands and fires timers.  [default: executor]")
+        bool | None,
+        Option(description="Whether this node applies commands and fires timers.  [default: executor]"),
     ] = None,
 ) -> None:
     """Serve the GraphQL API and the web inbox."""
@@ -113,14 +119,18 @@ def migrate() -> None:
 
 @app.command()
 def token(
-    user: Annotated[str, Argument(help="Who the token is for.")],
-    tenant: Annotated[str, Option(help="Their tenant.")] = "default",
-    role: Annotated[list[str] | None, Option(help="A role that they hold. Repeat it for more.")] = None,
-    queue: Annotated[list[str] | None, Option(help="A queue that they work. Repeat it for more.")] = None,
-    permission: Annotated[
-        list[str] | None, Option(help="Such as workflows:start. Repeat it for more.")
+    user: Annotated[str, Argument(description="Who the token is for.")],
+    tenant: Annotated[str, Option(description="Their tenant.")] = "default",
+    role: Annotated[
+        list[str] | None, Option(description="A role that they hold. Repeat it for more.")
     ] = None,
-    expires_in: Annotated[str, Option(metavar="DURATION", help="Such as 15m or 30d.")] = "1h",
+    queue: Annotated[
+        list[str] | None, Option(description="A queue that they work. Repeat it for more.")
+    ] = None,
+    permission: Annotated[
+        list[str] | None, Option(description="Such as workflows:start. Repeat it for more.")
+    ] = None,
+    expires_in: Annotated[str, Option(metavar="DURATION", description="Such as 15m or 30d.")] = "1h",
 ) -> None:
     """Print a token signed with TASKINBOX_JWT_SECRET."""
     from ..engine import Identity
@@ -146,7 +156,9 @@ def check(files: Files) -> None:
 @app.command()
 def publish(
     files: Files,
-    tenant: Annotated[str | None, Option(help="Publish for this tenant, not for every tenant.")] = None,
+    tenant: Annotated[
+        str | None, Option(description="Publish for this tenant, not for every tenant.")
+    ] = None,
 ) -> None:
     """Publish definitions. Running nodes need no restart."""
     from .maintenance import publish
@@ -158,8 +170,10 @@ def publish(
 
 @app.command()
 def purge(
-    older_than: Annotated[str, Option(metavar="DURATION", help="How long ago they ended, such as 90d.")],
-    dry_run: Annotated[bool, Option("--dry-run", help="Count them and delete nothing.")] = False,
+    older_than: Annotated[
+        str, Option(metavar="DURATION", description="How long ago they ended, such as 90d.")
+    ],
+    dry_run: Annotated[bool, Option("--dry-run", description="Count them and delete nothing.")] = False,
 ) -> None:
     """Delete ended workflows with their tasks and history."""
     from .maintenance import purge
@@ -167,6 +181,61 @@ def purge(
 
     with explained():
         purge(read_settings(), duration_option("--older-than", older_than), dry_run=dry_run)
+
+
+webhooks = typer.Typer(description="See and replay what webhooks failed to deliver.", no_args_is_help=True)
+app.add_typer(webhooks, name="webhooks")
+
+Endpoint = Annotated[str, Argument(description="The endpoint's name, as in its settings.")]
+
+
+@webhooks.command()
+def status() -> None:
+    """Count what each endpoint has yet to get."""
+    from .webhook_commands import run, status
+
+    with explained():
+        run(status)
+
+
+@webhooks.command()
+def failed(
+    name: Endpoint, limit: Annotated[int, Option(ge=1, le=10**9, description="The most to list.")] = 100
+) -> None:
+    """List the events that an endpoint has not taken, oldest first."""
+    from .webhook_commands import failed, run
+
+    with explained():
+        run(failed, name.lower(), limit)
+
+
+@webhooks.command()
+def replay(
+    name: Endpoint, workflow: Annotated[str | None, Option(description="Only this workflow's.")] = None
+) -> None:
+    """Send failed events again now, with those that wait behind them."""
+    from .webhook_commands import replay, run
+
+    with explained():
+        run(replay, name.lower(), workflow)
+
+
+@webhooks.command()
+def skip(name: Endpoint, workflow: Annotated[str, Option(description="The workflow's id.")]) -> None:
+    """Never send a workflow's failed event, and go on with its next."""
+    from .webhook_commands import run, skip
+
+    with explained():
+        run(skip, name.lower(), workflow)
+
+
+@webhooks.command()
+def forget(name: Endpoint) -> None:
+    """Drop all that is kept for an endpoint that has left the settings."""
+    from .webhook_commands import forget, run
+
+    with explained():
+        run(forget, name.lower())
 
 
 def duration_option(name: str, text: str) -> timedelta:

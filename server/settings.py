@@ -25,6 +25,7 @@ from ..engine import Limits
 from ..graph.runtime import QueryLimits
 from .durations import read_duration
 from .faults import StartupError
+from .webhook_settings import WEBHOOK_PREFIX, comma_separated, read_webhooks
 
 PREFIX = "TASKINBOX_"
 LIMIT_GROUPS = {"limit": Limits, "query_limit": QueryLimits}
@@ -36,7 +37,7 @@ def _duration(value: object) -> object:
 
 
 def _comma_separated(value: object) -> object:
-    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+    return comma_separated(value) if isinstance(value, str) else value
 
 
 def _lower_case(value: object) -> object:
@@ -184,6 +185,10 @@ def read_settings(**options: Any) -> Settings:
         # Most often a secret that failed to load. Going on would put the data in the wrong place.
         faults.append(f"{PREFIX}DATABASE_URL is empty: give a URL, or unset it to use a private database")
     try:
+        read_webhooks()
+    except StartupError as error:
+        faults.append(str(error))
+    try:
         settings = Settings(**{name: value for name, value in options.items() if value is not None})
         if not faults:
             return settings
@@ -207,7 +212,7 @@ def _misspelt_variables() -> list[str]:
     faults: list[str] = []
     for variable in sorted(os.environ):
         name = variable.upper().removeprefix(PREFIX)
-        if variable.upper().startswith(PREFIX) and name not in known:
+        if variable.upper().startswith(PREFIX) and name not in known and WEBHOOK_PREFIX not in PREFIX + name:
             likeness = 0 if "LIMIT" in name else 0.8
             for meant in difflib.get_close_matches(name, known, n=1, cutoff=likeness):
                 faults.append(f"{variable} is not a setting. Did you mean {PREFIX}{meant}?")

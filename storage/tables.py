@@ -299,6 +299,33 @@ feed = Table(
     CheckConstraint("only_row", name="feed_has_one_row"),
 )
 
+webhook_endpoints = Table(
+    "webhook_endpoints",
+    metadata,
+    _required("name"),
+    # The feed up to here is in the endpoint's queues, or delivered.
+    _required("position", BigInteger()),
+    PrimaryKeyConstraint("name"),
+)
+
+# One row for each endpoint and each workflow that owes it events. Only the first is ever under way.
+webhook_queues = Table(
+    "webhook_queues",
+    metadata,
+    _required("tenant"),
+    _required("workflow_id"),
+    _required("endpoint"),
+    _required("first_number", Integer()),
+    _required("last_number", Integer()),
+    # The next try, or the end of the lease. Null once the tries are used up.
+    _optional("due_at", TIME),
+    _optional("lease"),
+    _required("failures", Integer()),
+    _optional("failure_reason"),
+    PrimaryKeyConstraint("tenant", "workflow_id", "endpoint"),
+    Index("webhook_queues_by_time", "endpoint", "due_at"),
+)
+
 drafts = Table(
     "drafts",
     metadata,

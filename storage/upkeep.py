@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlalchemy import BigInteger, Interval, column, delete, func, select, table, tuple_, update
+from sqlalchemy import BigInteger, Interval, column, delete, func, or_, select, table, tuple_, update
 
 from . import tables
 from .absences import ANNOUNCEMENT
@@ -11,12 +11,22 @@ from .conditions import same
 from .links import Database, Link
 from .rows import Key
 from .statements import Statement, constant, param
-from .tables import SCHEMA, events, feed, now, tasks, workflows
+from .tables import SCHEMA, events, feed, now, tasks, webhook_queues, workflows
 
 _too_old = now - param("age", Interval())
 _key = (workflows.c.tenant, workflows.c.id)
+_collected = select(func.min(tables.webhook_endpoints.c.position)).scalar_subquery()
+_uncollected = select(events.c.number).where(
+    same(events, workflows, workflow_id="id"), events.c.position.is_(None) | (events.c.position > _collected)
+)
+_queued = select(webhook_queues.c.endpoint).where(same(webhook_queues, workflows, workflow_id="id"))
+# OFFSET keeps each a lookup for one workflow, where the planner might hash a whole table.
+_owed_to_webhooks = _collected.is_not(None) & or_(
+    *(each.correlate(workflows).offset(constant(0)).exists() for each in (_queued, _uncollected))
+)
 _ended = (
     select(*_key)
+    .where(~_owed_to_webhooks)
     .where(workflows.c.ended_at < _too_old, tuple_(*_key) > tuple_(param("after_tenant"), param("after_id")))
     .order_by(*_key)
     .limit(param("limit", BigInteger()))
@@ -60,6 +70,14 @@ async def purge(link: Link, age: timedelta, after: Key, limit: int, dry_run: boo
         if not keys and not dry_run:
             await inside.fetch(_forget_announcements)
         return keys
+
+
+_kept = Statement(select(func.count()).where(workflows.c.ended_at < _too_old, _owed_to_webhooks))
+
+
+async def kept_for_webhooks(link: Link, age: timedelta) -> int:
+    """How many workflows a purge leaves because an endpoint has yet to get their events."""
+    return (await link.fetch_planned(_kept, age=age))[0][0]
 
 
 _classes = table("pg_class", column("oid"), column("relname"), column("relpages"), column("relnamespace"))

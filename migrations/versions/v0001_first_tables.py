@@ -315,6 +315,28 @@ def upgrade() -> None:
         schema=SCHEMA,
     )
     op.create_table(
+        "webhook_endpoints",
+        sa.Column("name", NAME, nullable=False),
+        sa.Column("position", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+        schema=SCHEMA,
+    )
+    op.create_table(
+        "webhook_queues",
+        sa.Column("tenant", NAME, nullable=False),
+        sa.Column("workflow_id", NAME, nullable=False),
+        sa.Column("endpoint", NAME, nullable=False),
+        sa.Column("first_number", sa.Integer(), nullable=False),
+        sa.Column("last_number", sa.Integer(), nullable=False),
+        sa.Column("due_at", TIME, nullable=True),
+        sa.Column("lease", NAME, nullable=True),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("failure_reason", NAME, nullable=True),
+        sa.PrimaryKeyConstraint("tenant", "workflow_id", "endpoint"),
+        schema=SCHEMA,
+    )
+    op.create_index("webhook_queues_by_time", "webhook_queues", ["endpoint", "due_at"], schema=SCHEMA)
+    op.create_table(
         "drafts",
         sa.Column("tenant", NAME, nullable=False),
         sa.Column("task_id", NAME, nullable=False),
@@ -378,5 +400,5 @@ def upgrade() -> None:
     )
     op.execute("INSERT INTO taskinbox.feed VALUES (true, 0, 0)")
     # These turn over all the time, and their dead rows lie where the next statement starts to read.
-    for table in ("workflows", "events", "inbox_entries", "inbox_tallies"):
+    for table in ("workflows", "events", "inbox_entries", "inbox_tallies", "webhook_queues"):
         op.execute(f"ALTER TABLE taskinbox.{table} SET (autovacuum_vacuum_scale_factor = 0.02)")
