@@ -1,7 +1,7 @@
 """The Python API: an `Engine` for the process, and a `Caller` for each identity that acts on it."""
 
 from ..storage.connections import Unavailable
-from .definitions import Definition, StepContext, TaskBuilder, read_definition, read_folder
+from .definitions import Definition, Plan, StepContext, TaskBuilder, read_definition, read_folder
 from .engine import Engine, Health
 from .filters import DataCondition, EventFilter, IntRange, Principal, TaskFilter, TimeRange, WorkflowFilter
 from .identity import Identity, Permission
@@ -77,6 +77,7 @@ __all__ = [
     "NotFound",
     "Page",
     "Permission",
+    "Plan",
     "Policy",
     "Principal",
     "Refusal",

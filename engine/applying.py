@@ -1,9 +1,10 @@
 """Applying a workflow's recorded commands in order, then its timers that are due. Pure, like the walk."""
 
 from collections.abc import Mapping
+from datetime import datetime
 
 from .closing import close_task, fail_workflow, reject
-from .definitions import Plan, Reason, SignalStep, StepFailure, TaskStep
+from .definitions import Effect, Plan, Reason, SignalStep, StepFailure, TaskStep
 from .holding import release, set_snooze
 from .limits import Limits
 from .progress import Recorded
@@ -18,7 +19,7 @@ Plans = Mapping[str, Plan]
 
 def apply_work(run: Run, plans: Plans, limits: Limits, *, only_one: bool = False) -> Run:
     """Gives the run as it stands afterwards, which may be another object."""
-    timers = [task.id for task in run.waiting_tasks() if _is_due(task, run)]
+    timers = _due_in_order(run)
     while run.live and (run.progress.queue or timers):
         trial = run.copy()
         trial.progress.faults = 0
@@ -51,6 +52,19 @@ def _is_due(task: Task, run: Run) -> bool:
     return timer is not None and timer <= run.now
 
 
+def _expiry(task: Task, run: Run) -> datetime | None:
+    """When it ran out of time, if it has."""
+    if task.status == "OPEN" and task.expires_when_due and task.due_at and task.due_at <= run.now:
+        return max(task.due_at, task.created_at)
+    return None
+
+
+def _due_in_order(run: Run) -> list[str]:
+    """After downtime, deadlines must pass in the order in which they would have."""
+    due = [task for task in run.waiting_tasks() if _is_due(task, run)]
+    return [task.id for task in sorted(due, key=lambda task: _expiry(task, run) or run.now)]
+
+
 class _Applier:
     def __init__(self, run: Run, plans: Plans, limits: Limits) -> None:
         self._run, self._plans, self._limits = run, plans, limits
@@ -66,8 +80,8 @@ class _Applier:
             case "signal" | "kept signal":
                 self._signal(walk, command)
             case "retry":
-                for task in self._run.waiting_tasks():
-                    self.timers(self._run.tasks[task.id])
+                for task_id in _due_in_order(self._run):
+                    self.timers(self._run.tasks[task_id])
 
     def _start(self, walk: Walk) -> None:
         start, run = self._plan.start, self._run
@@ -84,16 +98,34 @@ class _Applier:
     def _complete(self, walk: Walk, command: Recorded) -> None:
         run = self._run
         task, wait = run.tasks[command.task_id], run.progress.tasks[command.task_id]
-        offered = (
-            step.decisions[command.name] for step in self._steps_of(task) if command.name in step.decisions
-        )
-        if (decision := next(offered, None)) is None:
-            raise StepFailure(Reason.MISSING_STEP)
-        walk.apply(decision.effect, command.payload, wait.item)
+        effect, next_step = self._decided(task, command)
+        walk.apply(effect, command.payload, wait.item)
         run.settle(command, "APPLIED")
         details = {"decision": command.name, "onBehalfOf": command.on_behalf_of}
         close_task(run, task, "COMPLETED", "TASK_COMPLETED", command.actor, details)
-        walk.leave_task(wait, decision.next)
+        walk.leave_task(wait, next_step)
+
+    def _decided(self, task: Task, command: Recorded) -> tuple[Effect, str]:
+        if task.definition_id == self._run.workflow.definition_id:
+            decision = self._plan.task_step(task.step).decisions[command.name]
+            return decision.effect, decision.next
+        name = command.name
+        offered = [step.decisions[name] for step in self._steps_of(task) if name in step.decisions]
+        if not offered:
+            raise StepFailure(Reason.MISSING_STEP)
+        # The payload was checked against the task's own version. An effect it doesn't suit would drop it.
+        for decision in offered:
+            if not decision.contract.check(command.payload, self._run.state):
+                return decision.effect, self._lawful(task, offered[0].next)
+        raise StepFailure(Reason.BINDING)
+
+    def _lawful(self, task: Task, next_step: str) -> str:
+        """An earlier version's `next` may name a step that is gone, or that now lies in another branch."""
+        if task.definition_id != self._run.workflow.definition_id and not self._plan.may_follow(
+            task.step, next_step
+        ):
+            raise StepFailure(Reason.MISSING_STEP)
+        return next_step
 
     def _signal(self, walk: Walk, command: Recorded) -> None:
         progress = self._run.progress
@@ -112,8 +144,8 @@ class _Applier:
         run, now = self._run, self._run.now
         if not _is_due(task, run):
             return
-        if task.expires_when_due and task.due_at is not None and task.due_at <= now:
-            self._expire(task)
+        if _expiry(task, run):
+            self._expire_from(task)
             return
         if task.claim_expires_at is not None and task.claim_expires_at <= now:
             task = release(run, task, None, leaseEnded=True)
@@ -124,10 +156,21 @@ class _Applier:
             reminders = next((step.reminders for step in self._steps_of(task)), None)
             run.remind(task, next_reminder(reminders, task.created_at, now))
 
-    def _expire(self, task: Task) -> None:
+    def _expire_from(self, task: Task) -> None:
+        """A task that is overdue from birth is no wait, so a loop of them ends as a loop of routes does."""
+        run = self._run
+        walk, before = Walk(run, self._plan, self._limits, None), len(run.tasks)
+        self._expire(walk, task)
+        while len(run.tasks) > before and (overdue := _due_in_order(run)):
+            task = run.tasks[overdue[0]]
+            if not _expiry(task, run) or task.created_at < run.now:
+                return
+            self._expire(walk, task)
+
+    def _expire(self, walk: Walk, task: Task) -> None:
         if (due := next((step.due for step in self._steps_of(task) if step.due), None)) is None:
             raise StepFailure(Reason.MISSING_STEP)
-        walk, wait = Walk(self._run, self._plan, self._limits, None), self._run.progress.tasks[task.id]
+        wait = self._run.progress.tasks[task.id]
         walk.apply(due.effect, item=wait.item)
         close_task(self._run, task, "EXPIRED", "TASK_EXPIRED", None, {})
-        walk.leave_task(wait, due.next)
+        walk.leave_task(wait, self._lawful(task, due.next))

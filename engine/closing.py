@@ -35,8 +35,16 @@ def reject(run: Run, command: Recorded, reason: Reason) -> Task:
     run.settle(command, "REJECTED", reason.value)
     details = {"decision": command.name, "reason": reason.value}
     task = run.tasks[command.task_id]
+    # The subject may have moved on while the task was not OPEN.
+    version = task.subject_version if reason is Reason.SUPERSEDED else run.workflow.subject_version
     return run.change_task(
-        task, "TASK_COMPLETION_REJECTED", command.actor, details, status="OPEN", completed_by=None
+        task,
+        "TASK_COMPLETION_REJECTED",
+        command.actor,
+        details,
+        status="OPEN",
+        completed_by=None,
+        subject_version=version,
     )
 
 

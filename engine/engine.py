@@ -91,10 +91,7 @@ class Engine:
     async def await_idle(self, within: timedelta = timedelta(seconds=30)) -> None:
         """Return once every recorded command is applied and every due timer has fired, on whichever node."""
         async with asyncio.timeout(within.total_seconds()):
-            while True:
-                command, _, timers_overdue = await runs.backlog(self._database)
-                if command is None and not timers_overdue:
-                    return
+            while not await runs.is_idle(self._database):
                 for bell in self.node.executor.bells.values():
                     bell.ring()
                 await asyncio.sleep(IDLE_CHECK_SECONDS)

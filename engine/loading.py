@@ -12,9 +12,13 @@ from .run import Run
 _TASK_STARTS = 1 + len(WORKFLOW.names)
 
 
+def workflow_from(row: Row) -> Workflow:
+    return Workflow(*row[1:_TASK_STARTS])
+
+
 def run_from(row: Row) -> Run:
     task = row[_TASK_STARTS:]
-    return Run(row[0], Workflow(*row[1:_TASK_STARTS]), [Task(*task)] if task else ())
+    return Run(row[0], workflow_from(row), [Task(*task)] if task else ())
 
 
 async def runs_of_tasks(link: Link, keys: Sequence[Key]) -> list[Run | None]:

@@ -11,6 +11,7 @@ from ..storage.links import Link
 from ..storage.rows import Projection
 from .definitions import ADHOC_KEY, Plan, load_plan
 from .exact_json import dumps
+from .offloading import off_loop, worked_on
 from .payloads import first_incompatibility
 from .records import Task, Workflow
 from .refusals import Conflict, InvalidDefinition, Violation
@@ -55,16 +56,22 @@ def state_mismatch(source: Plan, target: Plan) -> str | None:
     return None if path is None else f"The state is not compatible at {path or 'its root'}."
 
 
+def _unless_changed(given: Version, stored_id: str) -> Version:
+    if given.id != stored_id:
+        raise Conflict(
+            f"{given.key} version {given.version} is already published with other content."
+            " A version never changes: give this one a new number."
+        )
+    return given
+
+
 class Registry:
     def __init__(self) -> None:
         self._given: dict[str, Plan] = {}
         self._cached: OrderedDict[str, Plan] = OrderedDict()
         self._cached_bytes = 0
-
-    @property
-    def code(self) -> list[str]:
+        self.code: list[str] = []
         """The ids of the definitions whose functions this node has."""
-        return [id for id, plan in self._given.items() if plan.needs_code]
 
     async def register(self, link: Link, owner: str, plans: Sequence[Plan]) -> None:
         """Publish all of them, or none."""
@@ -76,23 +83,23 @@ class Registry:
         async with link.transaction() as inside:
             versions = [await self.publish(inside, owner, plan) for plan in ordered]
         self._given.update((version.id, version.plan) for version in versions)
+        self.code = [id for id, plan in self._given.items() if plan.needs_code]
 
     async def publish(self, link: Link, owner: str, plan: Plan) -> Version:
         id = definition_id(owner, plan)
         if owner != tables.SHARED:
             _, same_number = await self.resolve(link, owner, plan.key, plan.version)
-            if same_number is not None and same_number.plan.digest == plan.digest:
+            if same_number is not None and same_number.id == definition_id(owner, same_number.plan):
+                return _unless_changed(Version(id, plan), same_number.id)
+            # Functions are no part of the digest, so a tenant's must never stand in for everyone's.
+            if same_number is not None and same_number.plan.digest == plan.digest and not plan.needs_code:
                 return Version(same_number.id, plan)
             _, shared = await self.resolve(link, owner, plan.key, None, shared=True)
-            if shared is not None and (fault := state_mismatch(shared.plan, plan)):
+            if shared is not None and (fault := await off_loop(state_mismatch, shared.plan, plan)):
                 message = f"{plan.key} replaces a definition that serves every tenant. {fault}"
                 raise InvalidDefinition(message, [Violation("", "compatibility", message)])
-        if await definitions.publish(link, owner, plan.key, plan.version, id, plan.title, plan.stored) != id:
-            raise Conflict(
-                f"{plan.key} version {plan.version} is already published with other content."
-                " A version never changes: give this one a new number."
-            )
-        return Version(id, plan)
+        stored = await definitions.publish(link, owner, plan.key, plan.version, id, plan.title, plan.stored)
+        return _unless_changed(Version(id, plan), stored)
 
     async def resolve(
         self, link: Link, tenant: str, key: str, version: int | None, *, shared: bool = False
@@ -114,7 +121,7 @@ class Registry:
             keys, await rows.for_keys(link, _STORED, ("tenant", "id"), keys), strict=True
         ):
             if found:
-                plans[id] = self.remember(id, load_plan(found[0][0]))
+                plans[id] = await self._compiled(id, found[0][0])
         return plans
 
     async def plans_of(self, link: Link, pinned: Sequence[Task | Workflow]) -> dict[str, Plan]:
@@ -129,8 +136,11 @@ class Registry:
         }
         for id, found in zip(inline, await rows.one_each(link, _INLINE, list(inline.values())), strict=True):
             if found:
-                plans[id] = self.remember(id, load_plan(found[0]))
+                plans[id] = await self._compiled(id, found[0])
         return plans | await self.published(link, [key for key in missing if key[1] not in inline])
+
+    async def _compiled(self, id: str, stored: str) -> Plan:
+        return self._cached.get(id) or self.remember(id, await worked_on(stored, load_plan, stored))
 
     def remember(self, id: str, plan: Plan) -> Plan:
         if id not in self._cached:

@@ -63,6 +63,14 @@ class Run:
             self._state = cast(JsonObject, loads(self.workflow.state_json or "{}"))
         return self._state
 
+    @property
+    def text_length(self) -> int:
+        """Of the JSON that applying its work will read."""
+        workflow = self.workflow
+        return len(workflow.state_json or workflow.start_payload_json or "") + len(
+            workflow.progress_json or ""
+        )
+
     def set_state(self, state: JsonObject, text: str) -> None:
         self._state = state
         self.update(state_json=text)

@@ -39,6 +39,8 @@ class Walk:
         self._run, self._plan, self._limits, self._actor = run, plan, limits, actor
         self._ahead: deque[tuple[str, Path]] = deque()
         self._chosen: dict[str, str] = {}
+        # A repeated step is one step, so tasks are counted apart.
+        self._steps_left, self._tasks_left = MOST_STEPS, max(MOST_STEPS, limits.repeated_tasks)
         workflow = run.workflow
         subject = workflow.subject
         self._workflow: JsonObject = {
@@ -62,6 +64,7 @@ class Walk:
     def apply(self, effect: Effect, payload: Json = None, item: Json = None) -> None:
         state = effect(self.scope(payload, item))
         self._run.set_state(state, self._bounded(state))
+        self._chosen.clear()
 
     def leave_task(self, wait: Wait, next_step: str) -> None:
         """Go on from a task that has closed."""
@@ -78,11 +81,11 @@ class Walk:
 
     def go(self, step_id: str, path: Path) -> None:
         self._ahead.append((step_id, path))
-        for _ in range(MOST_STEPS):
+        while self._ahead:
+            self._steps_left -= 1
+            if self._steps_left < 0 or self._tasks_left <= 0:
+                raise StepFailure(Reason.ENDLESS)
             self._enter(*self._ahead.popleft())
-            if not self._ahead:
-                return
-        raise StepFailure(Reason.ENDLESS)
 
     def _enter(self, step_id: str, path: Path) -> None:
         match step := self._plan.steps.get(step_id):
@@ -119,6 +122,7 @@ class Walk:
         return self._chosen[route.id]
 
     def _open(self, step: TaskStep, path: Path, item: Json) -> None:
+        self._tasks_left -= 1
         task_id = make_task(self._run, step, self.scope(item=item), self._actor, self._limits)
         self._run.progress.tasks[task_id] = Wait(step.id, path, item)
 

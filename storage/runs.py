@@ -1,9 +1,10 @@
 """Reading workflows in order to change them, and finding those that have work for an executor."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from functools import cache
 
-from sqlalchemy import BigInteger, and_, any_, func, not_, select, true
+from sqlalchemy import BigInteger, Interval, and_, any_, case, func, not_, select, true, update
 
 from .conditions import same
 from .links import Link
@@ -54,6 +55,33 @@ async def lock(link: Link, tenant: str, workflow_id: str) -> None:
     await link.fetch(_lock, tenant=tenant, id=workflow_id)
 
 
+_this = (workflows.c.tenant == param("of_tenant"), workflows.c.id == param("of_id"))
+_lock_unchanged = Statement(
+    select(workflows.c.id)
+    .where(*_this, workflows.c.revision == param("revision", BigInteger()))
+    .with_for_update(key_share=True, skip_locked=True)
+)
+
+
+async def lock_if_unchanged(link: Link, tenant: str, workflow_id: str, revision: int) -> bool:
+    """Without waiting, since a caller's transaction may hold the row for as long as it likes."""
+    return bool(await link.fetch(_lock_unchanged, of_tenant=tenant, of_id=workflow_id, revision=revision))
+
+
+def _later(agenda: str) -> Expression:
+    due = workflows.c[agenda]
+    return case((due <= now, now + param("delay", Interval())), else_=due)
+
+
+_postpone = Statement(
+    update(workflows).where(*_this).values({each: _later(each) for each in (COMMANDS, TIMERS)})
+)
+
+
+async def postpone(link: Link, tenant: str, workflow_id: str, delay: timedelta) -> None:
+    await link.fetch(_postpone, of_tenant=tenant, of_id=workflow_id, delay=delay)
+
+
 def _locking_first() -> Statement:
     keys = wanted(tenant=TEXT, id=TEXT)
     unclaimed = select(workflows.c.id).where(
@@ -102,18 +130,19 @@ def _earliest(agenda: str, *conditions: Expression) -> Expression:
 
 
 _next_work = Statement(select(_earliest(COMMANDS, _runnable()), _earliest(TIMERS, _runnable())))
-_backlog = Statement(
-    select(
-        _earliest(COMMANDS),
-        _earliest(TIMERS),
-        select(func.count()).where(workflows.c.wake_at <= now).scalar_subquery(),
-    )
-)
+_any_work = select(_earliest(COMMANDS), _earliest(TIMERS))
+_overdue = select(func.count()).where(workflows.c.wake_at <= now).scalar_subquery()
+_next_of_any, _backlog = Statement(_any_work), Statement(_any_work.add_columns(_overdue))
 
 
 async def seconds_until_work(link: Link, code: Sequence[str]) -> Row:
     """Until the next command and the next timer that this code can run; None where there is none."""
     return (await link.fetch(_next_work, code=code))[0]
+
+
+async def is_idle(link: Link) -> bool:
+    [(command, timer)] = await link.fetch(_next_of_any)
+    return command is None and (timer is None or timer > 0)
 
 
 async def backlog(link: Link) -> Row:

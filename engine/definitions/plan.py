@@ -178,6 +178,13 @@ class Plan:
         assert isinstance(step, TaskStep)
         return step
 
+    def may_follow(self, step_id: str, next_id: str) -> bool:
+        """Whether going from one step to the other keeps to the forks."""
+        following = self.steps.get(next_id)
+        return isinstance(following, EndStep) or (
+            following is not None and self.forks_around(step_id) == self.forks_around(next_id)
+        )
+
     def forks_around(self, step_id: str) -> list[str]:
         """The forks in whose branches a step lies, outermost first."""
         found: dict[str, list[str]] = {}

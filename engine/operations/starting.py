@@ -13,6 +13,7 @@ from ..definitions import ADHOC_KEY, Plan, TaskStep, adhoc_plan
 from ..exact_json import Json, JsonObject, dumps
 from ..identity import Permission
 from ..ids import new_id
+from ..offloading import worked_on, worked_on_text
 from ..orders import HIGHEST_PRIORITY
 from ..payloads import UNKNOWN_DEFINITION, model_schema
 from ..principals import Assignment, checked_exclusions, checked_principals
@@ -22,7 +23,7 @@ from ..refusals import InvalidInput, NotFound
 from ..registry import Version, definition_id
 from ..run import Run
 from ..task_making import title_from
-from .acting import Acting, Decided
+from .acting import Acting, Decided, violations_of
 from .completing import refuse_violations
 from .receipts import Keyed, unordered
 
@@ -57,13 +58,13 @@ class Starting(Acting):
             )
             if found is None:
                 raise NotFound("There is no such definition.", [UNKNOWN_DEFINITION])
-            sent = arguments.payload(payload, self.limits)
-            refuse_violations(found.plan.start.contract.check(sent, {}))
+            sent = await self._payload(payload)
+            refuse_violations(await violations_of(found.plan.start.contract, sent, {}))
             run = self._new_run(now, found, sent, subject, on_behalf_of)
             await self._allow("start", {"key": key, "payload": sent}, None, run.workflow)
             # A node that can apply the start saves it a trip through the queue.
             runs_here = self._node.executes and found.plan.has_code
-            return Decided(apply_work(run, {found.id: found.plan}, self.limits) if runs_here else run)
+            return Decided(await self._started(run, found) if runs_here else run)
 
         given = {
             "version": version,
@@ -91,6 +92,8 @@ class Starting(Acting):
         idempotency_key: str,
     ) -> Task:
         """A workflow of one step, whose outcome is the decision's name and whose result is its payload."""
+        if isinstance(decisions, str):
+            raise InvalidInput("decisions must be a list.")
         limits, offered = self.limits, [_decision(each) for each in decisions]
 
         async def decide(link: Link) -> Decided:
@@ -104,35 +107,31 @@ class Starting(Acting):
                 "exclude": [*excluded],
                 "priority": arguments.integer(priority, "priority", 0, HIGHEST_PRIORITY),
                 "dueAt": due_at and arguments.moment(due_at, "dueAt").isoformat(),
-                "data": arguments.data(data, "data", limits),
+                "data": await worked_on(data, arguments.data, data, "data", limits),
             }
             if not isinstance(state["data"], dict | None):
                 raise InvalidInput("data must be an object.")
-            plan = adhoc_plan(offered, require_subject_version, limits)
+            plan = await worked_on(offered, adhoc_plan, offered, require_subject_version, limits)
             inline = Version(definition_id(self.identity.tenant, plan), plan)
             run = self._new_run(await current_time(link), inline, state, subject, on_behalf_of)
             await self._allow("create_task", state, None, run.workflow)
-            run = apply_work(run, {inline.id: self._node.registry.remember(inline.id, plan)}, limits)
+            self._node.registry.remember(inline.id, plan)
+            run = await self._started(run, inline)
             if not run.tasks:
                 raise InvalidInput(run.workflow.failure_reason or "")
             return Decided(run, next(iter(run.tasks)))
 
         given = {
-            "task": [
-                title,
-                description,
-                unordered(assign),
-                sorted(map(str, exclude)),
-                priority,
-                data,
-                offered,
-            ],
-            "due": due_at and due_at.timestamp(),
+            "text": [title, description if str(description).strip() else None],
+            "task": [unordered(assign), sorted(set(map(str, exclude))), priority, data, offered],
+            "due": due_at and _instant(due_at),
             "subject": [subject and astuple(subject), require_subject_version, on_behalf_of],
         }
-        return (
-            await self._commit(decide, Keyed(self.identity, "create_task", "", idempotency_key, given))
-        ).task
+        keyed = Keyed(self.identity, "create_task", "", idempotency_key, given)
+        return (await self._commit(decide, keyed)).task
+
+    async def _started(self, run: Run, pinned: Version) -> Run:
+        return await worked_on_text(run.text_length, apply_work, run, {pinned.id: pinned.plan}, self.limits)
 
     def _new_run(
         self, now: datetime, pinned: Version, payload: Json, subject: Subject | None, on_behalf_of: str | None
@@ -176,6 +175,11 @@ def require_versioned_subject(plan: Plan, version: str | None) -> None:
         raise InvalidInput(
             "A step requires a subject version, so the workflow needs a subject with a version."
         )
+
+
+def _instant(moment: datetime) -> str:
+    """The same at every offset. One that has none is refused, but only after a replay was looked for."""
+    return str(moment if moment.utcoffset() is None else moment - arguments.EARLIEST)
 
 
 def _decision(given: DecisionSpec | str) -> tuple[str, str | None, Json]:

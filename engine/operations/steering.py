@@ -6,16 +6,18 @@ from ...storage.links import Link
 from ...storage.tables import SHARED
 from .. import arguments
 from ..closing import end_workflow, set_frozen
-from ..definitions import ADHOC_KEY, ForkStep, Plan, SignalStep
+from ..definitions import ADHOC_KEY, Plan, SignalStep
 from ..identity import Permission
 from ..loading import include_waiting_tasks
+from ..migrating import obstacle
+from ..offloading import off_loop
 from ..progress import Recorded
 from ..records import Workflow
 from ..refusals import Conflict, Forbidden, InvalidInput, LimitExceeded, NotFound
-from ..registry import definition_id, state_mismatch
+from ..registry import definition_id
 from ..run import Run
 from ..viewer import Viewer
-from .acting import NO_WORKFLOW, Decided
+from .acting import NO_WORKFLOW, Decided, violations_of
 from .completing import refuse_violations
 from .receipts import Keyed
 from .starting import require_versioned_subject
@@ -37,12 +39,14 @@ class Steering(WorkflowReads):
             declared = [step for step in steps if isinstance(step, SignalStep) and step.signal == name]
             if not declared:
                 raise InvalidInput("The workflow declares no such signal.")
-            sent = arguments.payload(payload, self.limits)
+            sent = await self._payload(payload)
             waiting = [step for step in declared if step.id in run.workflow.current_steps]
             # It is not yet known which step will take an early one, so it must suit each.
             for step in waiting[:1] or declared:
-                refuse_violations(step.contract.check(sent, run.state))
-            if len(run.workflow.progress_json or "") > self.limits.state_bytes:
+                refuse_violations(await violations_of(step.contract, sent, run.state))
+            # However many are kept, the one that lets the workflow go on must get through.
+            awaited = waiting and not run.progress.queue
+            if not awaited and len((run.workflow.progress_json or "").encode()) > self.limits.state_bytes:
                 raise LimitExceeded(f"The workflow already keeps {self.limits.state_bytes} bytes of signals.")
             await self._allow("signal", {"name": name, "payload": sent}, None, run.workflow)
             run.record(Recorded("signal", run.number, viewer.user, run.now, name, sent))
@@ -91,6 +95,7 @@ class Steering(WorkflowReads):
             run.emit("WORKFLOW_RETRIED", self.identity.user)
             set_frozen(run, False, self.identity.user)
             # Gives a caller something to wait for where what failed was a timer.
+            run.progress.queue = [each for each in run.progress.queue if each.kind != "retry"]
             run.record(Recorded("retry", run.number, self.identity.user, run.now))
 
         return await self._steer("retry", id, {}, change, (Permission.MANAGE_WORKFLOWS,), wait)
@@ -111,7 +116,7 @@ class Steering(WorkflowReads):
                 raise NotFound("There is no such version of the definition.")
             if target.id == run.workflow.definition_id:
                 return
-            if fault := state_mismatch(source, target.plan) or _missing_step(run, source, target.plan):
+            if fault := await off_loop(obstacle, run, source, target.plan):
                 raise Conflict(fault)
             require_versioned_subject(target.plan, run.workflow.subject_version)
             run.update(definition_id=target.id, definition_version=version, needs_code=target.plan.needs_code)
@@ -157,20 +162,3 @@ class Steering(WorkflowReads):
 
     async def _plan(self, link: Link, run: Run) -> Plan:
         return (await self._node.registry.plans_of(link, [run.workflow]))[run.workflow.definition_id]
-
-
-def _missing_step(run: Run, source: Plan, target: Plan) -> str | None:
-    progress = run.progress
-    for step_id in (*progress.waiting_steps(), *(each.step for each in progress.passes.values())):
-        old, new = source.steps.get(step_id), target.steps.get(step_id)
-        if type(new) is not type(old):
-            return f"Version {target.version} has no such step as {step_id}, where the workflow waits."
-    for wait in (*progress.tasks.values(), *progress.signals):
-        inside = [
-            each
-            for key in wait.path
-            if isinstance(source.steps[(each := progress.passes[key].step)], ForkStep)
-        ]
-        if inside != target.forks_around(wait.step):
-            return f"In version {target.version} the step {wait.step} lies in other forks."
-    return None
