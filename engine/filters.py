@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, get_args
 
 from msgspec import UNSET, Struct, field, to_builtins
 
@@ -11,11 +11,11 @@ from ..storage.conditions import Condition, Either, exact
 from . import arguments
 from .limits import Limits
 from .principals import QUEUE, ROLE, USER
+from .records import TaskStatus, WorkflowStatus
 from .refusals import InvalidInput, LimitExceeded
 from .terms import SCALAR_LENGTH, key_term, search_terms, value_term
 
 MOST_DATA_CONDITIONS = 20
-MOST_SEARCH_WORDS = 50
 NOTHING = Condition("tenant", "in", frozenset[str]())
 
 
@@ -139,8 +139,14 @@ def _version(what: str, version: int, limits: Limits) -> _Found:
     yield Condition("definition_version", "=", arguments.integer(version, what))
 
 
+def _truth(value: object, what: str) -> bool:
+    if not isinstance(value, bool):
+        raise InvalidInput(f"{what} must be true or false.")
+    return value
+
+
 def _claimed(what: str, claimed: bool, limits: Limits) -> _Found:
-    yield Condition("claimed_by", "is set" if claimed else "is null")
+    yield Condition("claimed_by", "is set" if _truth(claimed, what) else "is null")
 
 
 def _assigned_to(what: str, principal: Principal, limits: Limits) -> _Found:
@@ -155,8 +161,6 @@ def _assigned_to(what: str, principal: Principal, limits: Limits) -> _Found:
 
 def _search(what: str, search: str, limits: Limits) -> _Found:
     terms = search_terms(arguments.text(search, what, limits.name_length))
-    if len(terms) > MOST_SEARCH_WORDS:
-        raise LimitExceeded(f"{what} has more than {MOST_SEARCH_WORDS} words.")
     if terms:
         yield Condition("terms", "matches", [[term] for term in terms])
     elif search.strip():
@@ -196,7 +200,8 @@ def _data(what: str, conditions: Sequence[DataCondition], limits: Limits) -> _Fo
             if bound is not None:
                 yield _member_bound(key, operator, bound, what, limits)
         if each.exists is not None:
-            yield Condition("terms", "matches" if each.exists else "does not match", [[key_term(key)]])
+            operator = "matches" if _truth(each.exists, f"{what}.exists") else "does not match"
+            yield Condition("terms", operator, [[key_term(key)]])
 
 
 _READERS: dict[str, _Reader] = {
@@ -221,6 +226,12 @@ _READERS: dict[str, _Reader] = {
 }
 
 
+def _require_known_statuses(filter: TaskFilter | WorkflowFilter) -> None:
+    known = get_args(TaskStatus if isinstance(filter, TaskFilter) else WorkflowStatus)
+    if not set(filter.status or ()) <= set(known):
+        raise InvalidInput(f"filter.status takes {', '.join(known)}.")
+
+
 def conditions_of(
     filter: TaskFilter | WorkflowFilter | EventFilter | None, limits: Limits
 ) -> list[Condition | Either]:
@@ -229,6 +240,8 @@ def conditions_of(
         for name, wire_name in zip(filter.__struct_fields__, filter.__struct_encode_fields__, strict=True):
             if (value := getattr(filter, name)) is not None:
                 found.extend(_READERS[name](f"filter.{wire_name}", value, limits))
+    if isinstance(filter, TaskFilter | WorkflowFilter):
+        _require_known_statuses(filter)
     return found
 
 

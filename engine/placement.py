@@ -30,7 +30,7 @@ def _lanes(task: Task | None) -> list[str]:
     return _candidates(task) if task.claimed_by is None else [USER + task.claimed_by]
 
 
-def _tallies(task: Task | None, sign: int) -> list[Row]:
+def _tallies(task: Task | None) -> list[Row]:
     if task is None or task.status != "OPEN":
         return []
     bucket = {
@@ -49,8 +49,8 @@ def _tallies(task: Task | None, sign: int) -> list[Row]:
     }
     hidden_from = sorted({*task.excluded, *(task.snoozed_by or ())})
     return [
-        *({**shared, "lane": lane, "change": sign} for lane in _lanes(task)),
-        *({**shared, "lane": HIDDEN + user, "change": -sign} for user in hidden_from),
+        *({**shared, "lane": lane, "change": 1} for lane in _lanes(task)),
+        *({**shared, "lane": HIDDEN + user, "change": -1} for user in hidden_from),
     ]
 
 
@@ -78,5 +78,7 @@ def moves(before: Task | None, after: Task) -> Iterator[tuple[str, Row]]:
                 "claimed_by": after.claimed_by,
             },
         )
-    for row in (*_tallies(before, -1), *_tallies(after, 1)):
-        yield "inbox_tallies", row
+    taken_back, added = _tallies(before), _tallies(after)
+    if taken_back != added:
+        yield from (("inbox_tallies", {**row, "change": -row["change"]}) for row in taken_back)
+        yield from (("inbox_tallies", row) for row in added)

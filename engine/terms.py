@@ -25,26 +25,38 @@ SCALAR_LENGTH = 256
 TERM_BYTES = 1_000_000
 """About what one tsvector holds."""
 
-# Accents, and the optional vowel points of Hebrew and Arabic. The marks of other scripts are letters.
+# Accents, the optional points of Hebrew and Arabic, and what only shapes or stretches a word.
+# The marks of other scripts are letters.
 _ACCENTS = regex.compile(
-    r"[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c2\u064b-\u065f\u0670\u00ad\u200c\u200d\ufe0f]"
+    r"[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0640\u064b-\u065f\u0670"
+    r"\u00ad\u200c\u200d\u2060\u20e3\p{Variation_Selector}]"
 )
 _LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"}
+    # Arabic and Persian keyboards give different code points for one yeh, kaf and alef.
+    | {"\u0649": "\u064a", "\u06cc": "\u064a", "\u06a9": "\u0643", "\u0671": "\u0627"}
 )
+_DIGIT = regex.compile(r"[\d--0-9]", regex.V1)
+_EMOJI = r"\p{Extended_Pictographic}|\p{Regional_Indicator}{2}"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORDS = regex.compile(
-    rf"([[\p{{L}}\p{{N}}\p{{M}}]&&[{_UNSPACED}]]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+)", regex.V1
+    rf"([[\p{{L}}\p{{N}}\p{{M}}]&&[{_UNSPACED}]]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+|{_EMOJI})",
+    regex.V1,
 )
 _ASCII_GAPS = str.maketrans({code: " " for code in range(128) if not chr(code).isalnum()})
+
+
+def _folded(text: str) -> str:
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold()))
+    letters = unicodedata.normalize("NFC", bare).translate(_LETTERS)
+    return _DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0], digit[0])), letters)
 
 
 def _words(text: str) -> Iterator[str]:
     if text.isascii():
         yield from (word[:WORD_LENGTH] for word in text.lower().translate(_ASCII_GAPS).split())
         return
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold()))
-    for unspaced, word in _WORDS.findall(unicodedata.normalize("NFC", bare).translate(_LETTERS)):
+    for unspaced, word in _WORDS.findall(_folded(text)):
         if word:
             yield word[:WORD_LENGTH]
         # These scripts don't mark where a word begins, so it may begin at any character.

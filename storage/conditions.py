@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import count
 from typing import Any, NamedTuple
 
-from sqlalchemy import Numeric, and_, any_, case, cast, exists, func, not_, or_
+from sqlalchemy import Numeric, all_, and_, any_, case, cast, exists, func, not_, or_
 from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY
 from sqlalchemy.sql.selectable import FromClause
 
@@ -125,6 +125,11 @@ _OPERATORS: Mapping[str, _Operator] = {
     "in": _Operator(
         lambda column, name: column == any_(param(name, ARRAY(plain(column.type)))),
         lambda found, values: found in values,
+        _as_list,
+    ),
+    "not in": _Operator(
+        lambda column, name: column != all_(param(name, ARRAY(plain(column.type)))),
+        lambda found, values: found is not None and found not in values,
         _as_list,
     ),
     "overlaps": _Operator(

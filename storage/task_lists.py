@@ -14,7 +14,17 @@ from sqlalchemy import BigInteger, Table, any_, exists, func, select, true, tupl
 from sqlalchemy.sql.elements import Grouping
 from sqlalchemy.sql.selectable import FromClause
 
-from .conditions import Conditions, Shape, clauses, columns_read, meeting, prepare, same, term_clauses
+from .conditions import (
+    Condition,
+    Conditions,
+    Shape,
+    clauses,
+    columns_read,
+    meeting,
+    prepare,
+    same,
+    term_clauses,
+)
 from .links import Link
 from .rows import Projection
 from .statements import Expression, Query, Row, Statement, constant, param, plain
@@ -148,26 +158,31 @@ async def page(
     link: Link, projection: Projection, lanes: Lanes | None, span: Range, conditions: Conditions, limit: int
 ) -> list[Row]:
     """The first tasks of the range that meet the conditions. Without lanes, the list spans tenants."""
-    shape, values = prepare(conditions)
     width, id_place = len(projection.names), projection.names.index("id")
     rows: list[Row] = []
-    if lanes is not None:
-        if not lanes.names:
+
+    def remainder() -> tuple[_RangeShape, Shape, dict[str, Any]]:
+        # A task that moves down the order between two statements must not come twice.
+        unseen = [Condition("id", "not in", {row[id_place] for row in rows})] if rows else []
+        (span_shape, span_values), (shape, values) = _prepare_range(span), prepare([*conditions, *unseen])
+        place = {"tenant": lanes.tenant, "lanes": lanes.names} if lanes else {}
+        return span_shape, shape, {**values, **span_values, **place, "limit": limit - len(rows)}
+
+    if lanes is not None and not lanes.names:
+        return rows
+    bound, walked = max(FIRST_WALK, 2 * limit), 0
+    while lanes is not None and _FEW_TASKS_EACH.isdisjoint(columns_read(conditions)):
+        span_shape, shape, values = remainder()
+        statement = _walk(projection, lanes.table, _padded(len(lanes.names)), span_shape, shape)
+        found = await link.fetch(statement, **values, bound=bound)
+        rows += [row[:width] for row in found if row[id_place] is not None]
+        if len(rows) == limit or not found or not found[-1][width]:
             return rows
-        values |= {"tenant": lanes.tenant, "lanes": lanes.names}
-        bound, walked = max(FIRST_WALK, 2 * limit), 0
-        while _FEW_TASKS_EACH.isdisjoint(columns_read(conditions)):
-            span_shape, span_values = _prepare_range(span)
-            statement = _walk(projection, lanes.table, _padded(len(lanes.names)), span_shape, shape)
-            found = await link.fetch(statement, **values, **span_values, bound=bound, limit=limit - len(rows))
-            rows += [row[:width] for row in found if row[id_place] is not None]
-            if len(rows) == limit or not found or not found[-1][width]:
-                return rows
-            span = span._replace(start=(found[-1][-1], found[-1][-2])[-len(span.columns) :])
-            walked += bound
-            if len(rows) * RARE < walked or walked > LONGEST_WALK:
-                break
-            bound = 2 * walked * limit // len(rows)
-    span_shape, span_values = _prepare_range(span)
+        span = span._replace(start=(found[-1][-1], found[-1][-2])[-len(span.columns) :])
+        walked += bound
+        if len(rows) * RARE < walked or walked > LONGEST_WALK:
+            break
+        bound = min(2 * walked * limit // len(rows), LONGEST_WALK)
+    span_shape, shape, values = remainder()
     statement = _gather(projection, lanes is not None and lanes.table is inbox_entries, span_shape, shape)
-    return [*rows, *await link.fetch_planned(statement, **values, **span_values, limit=limit - len(rows))]
+    return [*rows, *await link.fetch_planned(statement, **values)]

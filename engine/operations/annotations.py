@@ -108,17 +108,18 @@ class Annotations(Acting):
     ) -> Task:
         """Private and unvalidated. It changes nothing that others see."""
         viewer = await self.viewer()
+        expected = expected_saved_at and arguments.moment(expected_saved_at, "expectedSavedAt")
 
         async def decide(link: Link) -> Decided:
             run, task = await self._visible_task(link, viewer, id)
-            draft = {"decision": decision and self._name(decision, "decision")}
+            draft = {"decision": None if decision is None else self._name(decision, "decision")}
             draft["payload_json"] = dumps(arguments.payload(payload, self.limits))
             if task.status != "OPEN":
                 raise TaskNotOpen(f"The task is {task.status}.")
             if not viewer.may_decide(task):
                 raise Forbidden("Only someone who may complete this task can keep a draft of it.")
             saved = await self._draft(link, id)
-            if expected_saved_at is not None and expected_saved_at != (saved and saved.saved_at):
+            if expected is not None and expected != (saved and saved.saved_at):
                 raise Conflict("The draft has been saved or discarded elsewhere since.")
             await self._allow("save_draft", {"decision": decision}, task, run.workflow)
             saved_at = max(run.now, saved.saved_at + MICROSECOND) if saved else run.now
@@ -131,7 +132,8 @@ class Annotations(Acting):
         viewer = await self.viewer()
 
         async def decide(link: Link) -> Decided:
-            run, _ = await self._visible_task(link, viewer, id)
+            run, task = await self._visible_task(link, viewer, id)
+            await self._allow("discard_draft", {}, task, run.workflow)
             run.add_row("discarded_drafts", task_id=id, author=viewer.user)
             return Decided(run, id, changes=await self._draft(link, id) is not None)
 

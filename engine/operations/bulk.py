@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 
 from ...storage.links import Borrowed
 from ..refusals import LimitExceeded, Refusal
-from .claiming import Claiming
 from .completing import Completing
+from .next_task import NextTask
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,20 +20,32 @@ class BulkResult(Generic[Result]):
     refusal: Refusal | None = None
 
 
-class Bulk(Claiming, Completing):
+class Bulk(NextTask, Completing):
     async def bulk(
         self, items: Sequence[Item], command: Callable[[Item], Awaitable[Result]]
     ) -> list[BulkResult[Result]]:
-        """Run one of this caller's commands for each item. They share statements, but not their fate."""
+        """Run one of this caller's commands for each item. They share statements, but not their fate.
+
+        Items that are the same task id, or have it as their `id`, run in the order given.
+        """
         if len(items) > self.limits.bulk_size:
             raise LimitExceeded(f"A bulk command takes at most {self.limits.bulk_size} tasks.")
+        results: list[BulkResult[Result]] = [BulkResult()] * len(items)
 
-        async def one(item: Item) -> BulkResult[Result]:
-            try:
-                return BulkResult(await command(item))
-            except Refusal as refusal:
-                return BulkResult(refusal=refusal)
+        async def in_turn(places: Sequence[int]) -> None:
+            for place in places:
+                try:
+                    results[place] = BulkResult(await command(items[place]))
+                except Refusal as refusal:
+                    results[place] = BulkResult(refusal=refusal)
 
-        if isinstance(self._link, Borrowed):
-            return [await one(item) for item in items]
-        return await asyncio.gather(*map(one, items))
+        turns: dict[object, list[int]] = {}
+        for place, item in enumerate(items):
+            task = item if isinstance(item, str) else getattr(item, "id", place)
+            # A caller's connection runs one statement at a time.
+            turns.setdefault(None if isinstance(self._link, Borrowed) else task, []).append(place)
+        # A fault is raised only when the rest have ended, so that nothing is written after the answer.
+        for fault in await asyncio.gather(*map(in_turn, turns.values()), return_exceptions=True):
+            if fault is not None:
+                raise fault
+        return results

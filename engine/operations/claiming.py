@@ -2,28 +2,21 @@
 
 from datetime import timedelta
 
-from ...storage import runs
-from ...storage.conditions import Condition
 from ...storage.links import Link
 from .. import arguments
-from ..filters import TaskFilter, conditions_of, to_wire
 from ..holding import UNCLAIMED, release
 from ..identity import Permission
-from ..orders import TaskOrder
-from ..pages import Window
 from ..principals import Assignment, checked_principals
 from ..records import Task
-from ..refusals import Forbidden, Refusal
+from ..refusals import Forbidden
 from ..run import Run
 from ..viewer import Viewer
+from .absences import Absences
 from .acting import Decided, if_visible, require_no_other_claim, require_open
 from .receipts import Keyed, unordered
-from .task_reads import TaskReads
-
-NEXT_CANDIDATES = 16
 
 
-class Claiming(TaskReads):
+class Claiming(Absences):
     async def claim(
         self,
         id: str,
@@ -45,68 +38,9 @@ class Claiming(TaskReads):
             if not viewer.may_handle(task) or claimant in task.excluded:
                 raise Forbidden("That user may not work this task.")
             require_no_other_claim(viewer, task)
-            if (task.claimed_by, task.claim_expires_at, lease) == (
-                claimant,
-                None,
-                None,
-            ) and viewer.is_candidate(task):
-                return Decided(run, id, changes=False)
-            await self._allow("claim", {"user": claimant, "lease": lease}, task, run.workflow)
-            return _claim(run, task, viewer, claimant, lease)
+            return await self._claim(link, run, task, viewer, claimant, lease)
 
         return (await self._commit(decide)).task
-
-    async def claim_next(
-        self,
-        filter: TaskFilter | None = None,
-        order: TaskOrder = "PRIORITY",
-        *,
-        lease: timedelta | None = None,
-        idempotency_key: str,
-    ) -> Task | None:
-        """Claim the first unclaimed task of the inbox. Callers at the same moment get different ones."""
-        sent = {
-            "filter": filter and to_wire(filter),
-            "order": order,
-            "lease": lease and lease.total_seconds(),
-        }
-        viewer, keyed = await self.viewer(), Keyed(self.identity, "claim_next", "", idempotency_key, sent)
-        try:
-            self._name(idempotency_key, "idempotencyKey")
-            decided = await self._take_next(viewer, filter, order, arguments.lease(lease), keyed)
-        except Refusal:
-            if await keyed.receipt(self._link) is None:
-                raise
-            decided = None
-        done = await self._written(decided) if decided else await self._replay(keyed)
-        held = done and done.task.claimed_by == viewer.user and done.task.closed_at is None
-        return if_visible(viewer, done.task) if done and held else None
-
-    async def _take_next(
-        self, viewer: Viewer, filter: TaskFilter | None, order: str, lease: timedelta | None, keyed: Keyed
-    ) -> Decided | None:
-        free = [
-            *conditions_of(filter, self.limits),
-            Condition("claimed_by", "is null"),
-            Condition("frozen", "=", False),
-        ]
-        window = Window(min(NEXT_CANDIDATES, self.limits.page_size))
-        async with self._link.transaction() as link:
-            while True:
-                page = await self._inbox_page(link, viewer, free, order, window, with_data=False)
-                place = await runs.lock_first_unclaimed(link, [(task.tenant, task.id) for task in page])
-                if place is None:
-                    if not page.has_next_page:
-                        return None
-                    window = window._replace(after=page.end_cursor)
-                    continue
-                listed = page.nodes[place]
-                run = await self._load(link, listed.id, "task")
-                # One that changed between the list and the lock may no longer belong: list again.
-                if run is not None and (task := run.tasks[listed.id]).version == listed.version:
-                    await self._allow("claim", {"user": viewer.user, "lease": lease}, task, run.workflow)
-                    decided = _claim(run, task, viewer, viewer.user, lease)
-                    return decided if await self._write(link, decided, keyed) else None
 
     async def unclaim(self, id: str) -> Task | None:
         """None once the task has left the caller's sight."""
@@ -155,18 +89,27 @@ class Claiming(TaskReads):
         done = await self._commit(decide, Keyed(self.identity, "reassign", id, idempotency_key, sent))
         return if_visible(viewer, done.task)
 
-
-def _claim(run: Run, task: Task, viewer: Viewer, claimant: str, lease: timedelta | None) -> Decided:
-    own = claimant == viewer.user
-    # A manager's word makes the claimant a candidate; a candidate's own claim still depends on their token.
-    granted = not (own and viewer.is_candidate(task)) or (task.claim_granted and task.claimed_by == claimant)
-    expires_at = lease and run.now + lease
-    details = {
-        "user": claimant,
-        "previousUser": task.claimed_by if task.claimed_by != claimant else None,
-        "expiresAt": expires_at,
-        "onBehalfOf": viewer.stands_in_for(task) if own else None,
-    }
-    claim = {"claimed_by": claimant, "claim_granted": granted, "claim_expires_at": expires_at}
-    run.change_task(task, "TASK_CLAIMED", viewer.user, details, private_to=None, **claim)
-    return Decided(run, task.id)
+    async def _claim(
+        self, link: Link, run: Run, task: Task, viewer: Viewer, claimant: str, lease: timedelta | None
+    ) -> Decided:
+        own, held = claimant == viewer.user, task.claimed_by == claimant
+        # A manager's word makes the claimant a candidate; a candidate's own claim depends on their token.
+        granted = not (own and viewer.is_candidate(task)) or (task.claim_granted and held)
+        expires_at = lease and run.now + lease
+        if absent := viewer.stands_in_for(task) if own else None:
+            # Past the absence, the substitute could not work the task and would keep its owner from it.
+            absence = await self._absence_of(link, absent)
+            back_at = absence.ends_at if absence else run.now
+            expires_at = min(expires_at or back_at, back_at)
+        if held and (task.claim_granted, task.claim_expires_at) == (granted, expires_at):
+            return Decided(run, task.id, changes=False)
+        await self._allow("claim", {"user": claimant, "lease": lease}, task, run.workflow)
+        details = {
+            "user": claimant,
+            "previousUser": None if held else task.claimed_by,
+            "expiresAt": expires_at,
+            "onBehalfOf": absent,
+        }
+        claim = {"claimed_by": claimant, "claim_granted": granted, "claim_expires_at": expires_at}
+        run.change_task(task, "TASK_CLAIMED", viewer.user, details, private_to=None, **claim)
+        return Decided(run, task.id)
