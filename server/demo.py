@@ -9,8 +9,8 @@ from datetime import timedelta
 from pathlib import Path
 
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
 
 from ..graph.runtime import Unauthenticated
 from .database import open_engine
@@ -19,6 +19,7 @@ from .faults import StartupError
 from .serving import serve
 from .settings import PREFIX, Settings, default_data_dir, read_settings
 from .tokens import TokenVerifier, sign
+from .web_inbox import FOLDER, WebInbox
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 TOKEN_LIFETIME = timedelta(days=30)
@@ -44,7 +45,7 @@ def run_demo(*, host: str | None, port: int | None) -> None:
         log_format=os.environ.get(f"{PREFIX}LOG_FORMAT") or "text",
         log_level=os.environ.get(f"{PREFIX}LOG_LEVEL") or "warning",
     )
-    serve(settings, routes=[_identities_route(settings)], prepare=_seed_and_greet)
+    serve(settings, routes=[_identities_route(settings), *_switch_routes(settings)], prepare=_seed_and_greet)
 
 
 def _kept_secret(folder: Path) -> str:
@@ -80,6 +81,14 @@ def _identities_route(settings: Settings) -> Route:
         return JSONResponse(_identities(settings), headers={"cache-control": "no-store"})
 
     return Route("/demo/identities", identities)
+
+
+def _switch_routes(settings: Settings) -> list[BaseRoute]:
+    """The web inbox with one more script, which switches between the demo's people."""
+    files = WebInbox(settings.allowed_origins, FOLDER.parent / "demo")
+    script = '<script type="module" src="demo/identity-switch.js"></script>'
+    page = (FOLDER / "index.html").read_text("utf-8").replace("<script ", f"{script}<script ", 1)
+    return [Route("/", HTMLResponse(page, headers=files.headers)), Mount("/demo", files)]
 
 
 def _seed_and_greet(settings: Settings, url: str) -> None:

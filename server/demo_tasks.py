@@ -1,5 +1,6 @@
 """The demo's people and their work. Every command has a fixed key, so seeding again changes nothing."""
 
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal
 
@@ -155,7 +156,7 @@ class _Story:
                 await self._as[who].save_view(name, filter, shared_with_role=role)
 
     async def _start(
-        self, who: str, key: str, payload: dict[str, object], subject: Subject | None = None
+        self, who: str, key: str, payload: Mapping[str, object], subject: Subject | None = None
     ) -> Workflow:
         given = {name: value for name, value in payload.items() if value is not None}
         once = str(list(given.values())[:2])

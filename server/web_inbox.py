@@ -7,7 +7,7 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-FOLDER = Path(__file__).parent / "web"
+FOLDER = Path(__file__).parent / "web/inbox"
 
 
 class WebInbox(StaticFiles):
@@ -15,10 +15,10 @@ class WebInbox(StaticFiles):
         super().__init__(directory=folder, html=True)
         # A host application may frame the page. `*` is safe for an API with tokens, but not for buttons.
         framers = " ".join(["'self'", *(origin for origin in allowed_origins if origin != "*")])
-        self._headers = {
+        self.headers = {
             "content-security-policy": (
                 "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; "
-                f"frame-ancestors {framers}"
+                f"require-trusted-types-for 'script'; frame-ancestors {framers}"
             ),
             "x-content-type-options": "nosniff",
             "referrer-policy": "no-referrer",
@@ -28,5 +28,5 @@ class WebInbox(StaticFiles):
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
-        response.headers.update(self._headers)
+        response.headers.update(self.headers)
         return response

@@ -21,6 +21,7 @@ async def test_the_page_may_load_only_its_own_files_and_be_framed_only_by_named_
     assert page.text == "<title>Inbox</title>"
     policy = dict(part.split(" ", 1) for part in page.headers["content-security-policy"].split("; "))
     assert policy.pop("frame-ancestors") == "'self' https://app.example.com"
+    assert policy.pop("require-trusted-types-for") == "'script'"
     assert policy["default-src"] == "'self'"
     assert set(policy.values()) == {"'self'", "'none'"}
 
