@@ -1,4 +1,4 @@
-"""Times the worst payloads and schemas known within the limits: python bench/worst_payloads.py
+"""The worst payloads and schemas known within the limits.
 
 Each figure is the CPU time of one call, so the time for which it holds the event loop; the median of three.
 """
@@ -14,6 +14,7 @@ from taskinbox.engine.limits import Limits
 from taskinbox.engine.payloads import Catalog, Contract, Use, Variable, data_fields, schema_faults
 
 LIMITS = Limits()
+SCHEMA_TABLE = "Worst schemas, ms"
 NOISE = ["".join(random.Random(seed).choices("ab", k=4096)) for seed in range(63)]
 
 
@@ -99,8 +100,7 @@ def milliseconds(call, *arguments):
     return statistics.median(times) * 1000, result
 
 
-def time_payloads():
-    print(f"{'payload, ms':38}   parse    copy   check  finger  fields")
+def time_payloads(report):
     for name, (schema, value) in PAYLOADS.items():
         contract = Contract.of_schema(holding(schema))
         parse, parsed = milliseconds(loads, dumps({"x": value}))
@@ -109,24 +109,25 @@ def time_payloads():
         finger, _ = milliseconds(canonical, payload)
         fields, _ = milliseconds(data_fields, payload, None)
         verdict = f"{len(found)} x {found[0].type}" if found else "valid"
-        print(f"{name:38}{parse:8.1f}{copy:8.1f}{check:8.1f}{finger:8.1f}{fields:8.1f}  {verdict}")
+        times = {"Parse": parse, "Copy": copy, "Check": check, "Fingerprint": finger, "Fields": fields}
+        report.row("Worst payloads, ms", {"Payload": name, **times, "Verdict": verdict})
 
 
-def time_schemas():
-    print(f"\n{'schema, ms':38}  faults compile    form  first violation")
+def time_schemas(report):
     for name, schema in SCHEMAS.items():
         check, faults = milliseconds(schema_faults, schema)
         if faults:
-            print(f"{name:38}{check:8.1f}  refused")
+            report.row(SCHEMA_TABLE, {"Schema": name, "Faults": check, "Compile": "refused"})
             continue
         build, _ = milliseconds(Contract.of_schema, schema)
         fresh = [Contract.of_schema(schema) for _ in range(3)]
         form, _ = milliseconds(lambda contracts: contracts.pop().form(), list(fresh))
         first, _ = milliseconds(lambda contracts: contracts.pop().check([]), fresh)
-        print(f"{name:38}{check:8.1f}{build:8.1f}{form:8.1f}{first:8.1f}")
+        times = {"Faults": check, "Compile": build, "Form": form, "First violation": first}
+        report.row(SCHEMA_TABLE, {"Schema": name, **times})
 
 
-def time_small_payloads():
+def time_small_payloads(report):
     by_schema = Contract.of_schema(ROW)
     catalog = Catalog([Variable(key="n", format="INTEGER"), Variable(key="sku", format="SHORT_TEXT")])
     by_inputs = Contract.of_inputs(catalog, [Use("n", True), Use("sku", True)])
@@ -138,12 +139,12 @@ def time_small_payloads():
         "explain one violation": lambda: by_schema.check({"sku": 1}, {}),
         "form, filled from state": lambda: by_inputs.form(row),
     }
-    print("\nsmall payload, µs")
     for name, call in calls.items():
-        print(f"{name:38}{min(timeit.repeat(call, number=1000, repeat=5)) * 1000:8.1f}")
+        microseconds = statistics.median(timeit.repeat(call, number=1000, repeat=5)) * 1000
+        report.row("A small payload", {"Work": name, "µs": microseconds})
 
 
-if __name__ == "__main__":
-    time_payloads()
-    time_schemas()
-    time_small_payloads()
+async def worst_payloads(rig):
+    time_payloads(rig.report)
+    time_schemas(rig.report)
+    time_small_payloads(rig.report)
