@@ -1,0 +1,66 @@
+"""Lists that take several statements to fill a page."""
+
+import random
+
+from inbox import oracle
+from inbox.desk import ALL, ORDERS, caller, create_many, later, page, walk
+from inbox.oracle import Person, expected, ids, items_of
+from sqlalchemy import event
+from sqlalchemy.util import await_only
+from taskinbox.engine import Identity, TaskFilter
+
+
+async def test_long_lists_with_many_roles_and_scarce_or_clustered_matches(api, engine):
+    chance, roles = random.Random(7), [f"role{number}" for number in range(40)]
+    due = [None, *(later(days=days) for days in range(1, 4))]
+    specs = [
+        {
+            "assign": {"roles": chance.sample(roles, 3), "users": ["ann"] * (place % 7 == 0)},
+            "exclude": ["ann"] * (place % 11 == 0),
+            "title": chance.choice(["Plain"] * 9 + ["Tenth"]) + " rare" * (place % 450 == 449),
+            "priority": chance.choice([10, 50, 90]),
+            "due_at": chance.choice(due),
+            "data": {"place": place, "ends": not 12 < place < 940},
+        }
+        for place in range(1000)
+    ]
+    items = items_of(await create_many(engine, specs), specs)
+    filters = [
+        {"search": "tenth"},
+        {"search": "rare"},
+        {"search": "nowhere"},
+        {"data": [{"key": "ends", "eq": True}]},
+        {"data": [{"key": "place", "gte": 930}], "priority": {"gte": 50}},
+        {"assignedTo": {"role": "role1"}},
+    ]
+    for turn, (filter, order) in enumerate((each, order) for each in filters for order in ORDERS):
+        person = Person("ann", roles[: 37 if turn % 3 else 9])
+        client = api.user("ann", roles=person.roles)
+        for name, backward in [("inbox", turn % 2 == 0), ("tasks", turn % 2 == 1)]:
+            wanted = ids(expected(items, person, name, filter, order))
+            found = await walk(client, name, 50, backward, filter=filter, orderBy=order)
+            assert found == wanted, (name, filter, order, backward)
+    for count in (1, 9, 40, 600):
+        person = Person("ann", [*roles, *map(str, range(560))][:count])
+        client, wanted = (
+            api.user("ann", roles=person.roles),
+            expected(items, person, "inbox", order="PRIORITY"),
+        )
+        assert await walk(client, "inbox", 200, orderBy="PRIORITY") == ids(wanted)
+        counts = await page(client, "totalCount facets(by: ROLE) { value definitionKey count }")
+        assert counts == {"totalCount": len(wanted), "facets": oracle.facets(wanted, "ROLE")}
+
+
+async def test_a_task_that_moves_down_while_a_page_is_read_comes_once(engine, connection):
+    specs = [{"title": "Wanted", "priority": 99}, *[{}] * 350, {"title": "Wanted", "priority": 1}]
+    moving, *_, steady = await create_many(engine, specs)
+    boss = caller(engine, "boss", permissions=ALL)
+
+    @event.listens_for(connection.sync_connection, "after_cursor_execute")
+    def move_once_it_was_read(_connection, _cursor, statement, *_):
+        if "title" in statement:
+            await_only(boss.update_task(moving.id, priority=0))
+
+    ann = engine.acting_as(Identity("ann", roles=["clerks"]), within=connection)
+    assert ids(await ann.inbox(TaskFilter(search="wanted"))) == [moving.id, steady.id]
+    assert ids(await ann.inbox(TaskFilter(search="wanted"))) == [steady.id, moving.id]
