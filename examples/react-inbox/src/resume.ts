@@ -21,7 +21,8 @@ export function retryPassingFaults<Value>() {
  */
 export const resumeLink = new ApolloLink((operation, forward) =>
   defer(() => forward(operation)).pipe(
-    tap(({ data }) => {
+    tap(({ data, errors }) => {
+      if (errors && !data) throw new CombinedGraphQLErrors({ errors });
       const [result] = Object.values(data ?? {}) as ({ cursor?: string } | null)[];
       if (result?.cursor) operation.variables = { ...operation.variables, after: result.cursor };
     }),
