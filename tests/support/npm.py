@@ -13,15 +13,8 @@ import subprocess
 from support.nodes import CHECKOUT
 
 REACT_INBOX = CHECKOUT / "examples/react-inbox"
-INSTALL = (
-    "npm",
-    "install",
-    "--include=dev",
-    "--no-package-lock",
-    "--ignore-scripts",
-    "--no-audit",
-    "--no-fund",
-)
+INSTALL = ("npm", "install", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund")
+MANIFESTS = (CHECKOUT / "package.json", CHECKOUT / ".npmrc", REACT_INBOX / "package.json")
 PATIENCE_SECONDS = 300
 
 
@@ -29,8 +22,7 @@ PATIENCE_SECONDS = 300
 def node_modules():
     folder = CHECKOUT / "node_modules"
     stamp = folder / ".installed"
-    manifests = b"".join((project / "package.json").read_bytes() for project in (CHECKOUT, REACT_INBOX))
-    wanted = hashlib.sha256(manifests).hexdigest()
+    wanted = hashlib.sha256(b"".join(file.read_bytes() for file in MANIFESTS)).hexdigest()
     with (CHECKOUT / ".npm-install.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not stamp.exists() or stamp.read_text() != wanted:
