@@ -19,8 +19,7 @@ Plans = Mapping[str, Plan]
 
 def apply_work(run: Run, plans: Plans, limits: Limits, *, only_one: bool = False) -> Run:
     """Gives the run as it stands afterwards, which may be another object."""
-    timers = _due_in_order(run)
-    while run.live and (run.progress.queue or timers):
+    while run.live and (run.progress.queue or _due_in_order(run)):
         trial = run.copy()
         trial.progress.faults = 0
         applier = _Applier(trial, plans, limits)
@@ -28,7 +27,7 @@ def apply_work(run: Run, plans: Plans, limits: Limits, *, only_one: bool = False
             if trial.progress.queue:
                 applier.command(trial.progress.queue.pop(0))
             else:
-                applier.timers(trial.tasks[timers.pop(0)])
+                applier.timers(_due_in_order(trial)[0])
             run = trial
         except StepFailure as failure:
             give_up(run, failure.reason)
@@ -47,11 +46,6 @@ def give_up(run: Run, reason: Reason) -> None:
         fail_workflow(run, reason)
 
 
-def _is_due(task: Task, run: Run) -> bool:
-    timer = next_timer(task)
-    return timer is not None and timer <= run.now
-
-
 def _expiry(task: Task, run: Run) -> datetime | None:
     """When it ran out of time, if it has."""
     if task.status == "OPEN" and task.expires_when_due and task.due_at and task.due_at <= run.now:
@@ -59,10 +53,10 @@ def _expiry(task: Task, run: Run) -> datetime | None:
     return None
 
 
-def _due_in_order(run: Run) -> list[str]:
+def _due_in_order(run: Run) -> list[Task]:
     """After downtime, deadlines must pass in the order in which they would have."""
-    due = [task for task in run.waiting_tasks() if _is_due(task, run)]
-    return [task.id for task in sorted(due, key=lambda task: _expiry(task, run) or run.now)]
+    due = [task for task in run.waiting_tasks() if (timer := next_timer(task)) and timer <= run.now]
+    return sorted(due, key=lambda task: _expiry(task, run) or run.now)
 
 
 class _Applier:
@@ -80,8 +74,7 @@ class _Applier:
             case "signal" | "kept signal":
                 self._signal(walk, command)
             case "retry":
-                for task_id in _due_in_order(self._run):
-                    self.timers(self._run.tasks[task_id])
+                pass  # What failed was ahead of it in the queue, or is a timer that is still due.
 
     def _start(self, walk: Walk) -> None:
         start, run = self._plan.start, self._run
@@ -142,8 +135,6 @@ class _Applier:
 
     def timers(self, task: Task) -> None:
         run, now = self._run, self._run.now
-        if not _is_due(task, run):
-            return
         if _expiry(task, run):
             self._expire_from(task)
             return
@@ -162,7 +153,7 @@ class _Applier:
         walk, before = Walk(run, self._plan, self._limits, None), len(run.tasks)
         self._expire(walk, task)
         while len(run.tasks) > before and (overdue := _due_in_order(run)):
-            task = run.tasks[overdue[0]]
+            task = overdue[0]
             if not _expiry(task, run) or task.created_at < run.now:
                 return
             self._expire(walk, task)

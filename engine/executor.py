@@ -48,7 +48,7 @@ class Executor:
         # Each agenda has a loop of its own, so that a flood of timers cannot starve decisions.
         self.bells = {runs.COMMANDS: Bell(), runs.TIMERS: Bell()}
         self._look_again = Bell()
-        """A timer has fired, and hid the next one from `watch`."""
+        """Work that was due, and so hid the next from `watch`, is out of the way."""
 
     async def watch(self) -> None:
         """Wake the loops for work that no hint told them of."""
@@ -161,5 +161,6 @@ class Executor:
             log_fault(f"Giving up on {workflow.id}", fault)
             await runs.postpone(self._database, workflow.tenant, workflow.id, UNWRITABLE_BACKOFF)
         else:
+            self._look_again.ring()
             for run in faulty:
                 self._on_commit(run)

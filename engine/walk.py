@@ -147,7 +147,7 @@ class Walk:
         if early := next((each for each in progress.kept_signals if each.name == step.signal), None):
             # As a command of its own, so that its failure is not laid on the decision that led here.
             progress.kept_signals.remove(early)
-            ahead = sum(each.kind == "kept signal" for each in progress.queue)
+            ahead = sum(each.kind == "kept signal" and each.number < early.number for each in progress.queue)
             progress.queue.insert(ahead, replace(early, kind="kept signal"))
 
     def _begin(self, new: Pass) -> Path:

@@ -59,6 +59,20 @@ async def test_a_kept_signal_whose_wait_is_cancelled_stays_first_in_line(office)
     assert (await case.workflow()).state == {"z": 1, "by": "admin"}
 
 
+async def test_of_two_early_signals_that_race_the_earlier_wins(office):
+    race = (
+        fork("f", "x", "y", join="j"),
+        noting("x", "j", "x"),
+        noting("y", "j", "y"),
+        join("j", wait="first"),
+    )
+    case = await office.run(task("a", "f"), *race)
+    for name in "yx":
+        await case.signal(name, {"n": 1})
+    await case.decide("a")
+    assert (await case.workflow()).state == {"y": 1, "by": "admin"}
+
+
 async def test_inputs_merge_into_the_state_and_a_payload_does_not(office):
     variables = [{"key": "amount", "format": "INTEGER"}]
     first = signal("a", "paid", "b", inputs=[{"variable": "amount", "required": True}])

@@ -121,6 +121,17 @@ async def test_a_rejection_arms_the_lease_and_the_reminders_again(office):
     assert len(await case.events("TASK_UNCLAIMED", "TASK_REMINDER")) == 2
 
 
+async def test_a_draft_outlives_a_rejection_and_goes_when_the_task_expires(office):
+    case = await office.run(DEADLINE)
+    id = (await case.task("a")).id
+    await office.ann.save_draft(id, "bad", {"half": "done"})
+    assert (await case.task("a")).version == 1
+    await case.decide("a", "bad")
+    assert ((await office.ann.draft(id)).payload, await office.bob.draft(id)) == ({"half": "done"}, None)
+    await office.later(days=1)
+    assert await office.ann.draft(id) is None
+
+
 async def test_timers_survive_a_restart_and_fire_in_the_order_of_their_times(open_office, clock):
     slow, quick = task("a", "j", due=due("P2D", "j", won="a")), task("b", "j", due=due("P1D", "j", won="b"))
     async with open_office() as office:
