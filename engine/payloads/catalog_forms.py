@@ -9,14 +9,16 @@ from types import MappingProxyType
 from ..exact_json import Json, JsonObject
 from .catalog import Catalog, is_missing
 from .descriptors import FieldFormat, FormBody, FormField
-from .form_schema import form_schema
+from .form_schema import NONE, form_schema
 from .forms import MAX_FIELDS, MAX_LEVELS, SHORT_TEXT_LENGTH, form_values, group_ui_schema, label_of
 from .schema_tree import SchemaTree, as_object
-from .shapes import Shapes, json_type
+from .shapes import Shapes, json_type, non_null
 from .variables import SELECTS, Variable, or_null
 
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9:.]{8,18}(?:Z|[+-][0-9]{2}:[0-9]{2}))?")
 _SCALARS = {"boolean": FieldFormat.BOOLEAN, "integer": FieldFormat.INTEGER, "number": FieldFormat.DECIMAL}
+# Their widgets cannot send null, so a value that is there is offered beside "None".
+_ERASED_BY_CHOICE = (FieldFormat.DATETIME, FieldFormat.FILE)
 
 
 def variable_field(variable: Variable, required: bool, value: Json) -> FormField:
@@ -65,14 +67,26 @@ class InputsForm:
                 "additionalProperties": False,
             }
         )
-        return form_schema(tree, Shapes(tree))
+        schema = form_schema(tree, Shapes(tree))
+        properties = as_object(schema["properties"])
+        for key in required if erasable else ():
+            variable = self._catalog[key]
+            if variable.format is FieldFormat.JSON:
+                member = as_object(properties[key])
+                properties[key] = {**member, "anyOf": [*non_null(member["anyOf"]), NONE]}
+            elif variable.format in _ERASED_BY_CHOICE:
+                properties[key] = {"title": variable.title, "anyOf": [variable.value_schema(), NONE]}
+        return schema
 
     def _body(self, fields: list[FormField], erasable: list[str]) -> FormBody:
         """A field that is left out keeps its value in the state, so emptying one has to send null."""
         ui = group_ui_schema(fields)
         for key in erasable:
-            if self._catalog[key].format not in (*SELECTS, FieldFormat.FILE):
+            if self._catalog[key].format not in (*SELECTS, *_ERASED_BY_CHOICE):
                 ui[key] = {"ui:emptyValue": None, **as_object(ui.get(key))}
+            if self._catalog[key].format is FieldFormat.DATE:
+                # The date widget ignores `ui:emptyValue`.
+                ui[key] = {"ui:widget": "text", "ui:inputType": "date", **as_object(ui[key])}
         nullable = as_object(self._erasable["properties"])
         properties = {**as_object(self._plain["properties"]), **{key: nullable[key] for key in erasable}}
         return FormBody(fields, {**self._plain, "properties": properties}, ui, form_values(fields))
@@ -80,8 +94,9 @@ class InputsForm:
 
 def _property(variable: Variable, required: bool, erasable: bool) -> JsonObject:
     schema = variable.value_schema()
-    if not required and variable.format is FieldFormat.FILE:
-        return {"title": variable.title, "anyOf": [{**schema, "title": "File"}, {"type": "null"}]}
+    if not required:
+        # Unticking every box leaves an empty list, which counts as missing.
+        schema.pop("minItems", None)
     return or_null(schema) if erasable else schema
 
 

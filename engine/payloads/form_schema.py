@@ -21,18 +21,41 @@ _DROPPED = frozenset(
     }
 )
 _ANNOTATIONS = frozenset({"title", "description", "default"})
+# A picker tells its objects apart by their members' names, and fails on one that names none.
+_UNDRAWN_MEMBER: JsonObject = {"properties": {"": {}}}
 _ANY_TYPE: list[Json] = [
     {"type": "string", "title": "Text"},
     {"type": "number", "title": "Number"},
-    {"type": "boolean", "title": "Yes or no"},
-    {"type": "object", "title": "Object", "additionalProperties": True},
+    # Read-only, since a required checkbox could not be left unticked.
+    {"type": "boolean", "title": "Yes", "const": True, "readOnly": True},
+    {"type": "boolean", "title": "No", "const": False, "readOnly": True},
+    {"type": "object", "title": "Object", "additionalProperties": True, **_UNDRAWN_MEMBER},
     {"type": "array", "title": "List", "items": {"$ref": "#/$defs/any-type"}},
-    {"type": "null", "title": "None"},
 ]
+# Without its default, choosing it leaves the member out.
+NONE: JsonObject = {"type": "null", "title": "None", "default": None}
+_LEFT_OUT: JsonObject = {"type": "null", "title": "None"}
 
 
 def form_schema(tree: SchemaTree, shapes: Shapes) -> JsonObject:
     return _Restater(tree, shapes).document()
+
+
+def without_optional_nulls(value: Json, schemas: list[Json], shapes: Shapes) -> Json:
+    """Not every widget takes null, so a default leaves out the members for which that means the same."""
+    shape = shapes.of(schemas)
+    if isinstance(value, list):
+        return [without_optional_nulls(item, shape.items, shapes) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        name: without_optional_nulls(member, shape.properties.get(name, []), shapes)
+        for name, member in value.items()
+        if member is not None
+        or name in shape.required
+        or name not in shape.properties
+        or shapes.of(shape.properties[name]).keywords.get("default") is not None
+    }
 
 
 class _Restater:
@@ -48,7 +71,7 @@ class _Restater:
         # The list grows while it is read, as targets refer to further targets.
         definitions: JsonObject = {name: self._restate(target) for name, target in self._targets}
         if self._untyped:
-            definitions["any-type"] = {"anyOf": _ANY_TYPE}
+            definitions["any-type"] = {"anyOf": [*_ANY_TYPE, NONE]}
         root.setdefault("type", "object")
         return {**root, "$defs": definitions} if definitions else root
 
@@ -67,12 +90,17 @@ class _Restater:
         restated = with_subschemas(kept, self._restate)
         if restated.get("default", False) is None:
             del restated["default"]
+        elif "default" in restated:
+            restated["default"] = without_optional_nulls(restated["default"], [schema], self._shapes)
         if target := self._tree.locate(schema):
             restated["$ref"] = self._reference(*target)
         _use_draft_7(restated)
         _list_options(restated)
         self._type_members(restated)
+        self._defer_optional_members(schema, restated)
+        self._allow_unticked(schema, restated)
         restated = self._without_null_picker(schema, restated)
+        _name_a_member_of_maps(restated)
         if "type" not in restated and not restated.keys().isdisjoint(("enum", "const", "oneOf", "anyOf")):
             shape = self._shapes.of([schema])
             if shape.options and "$ref" not in restated:
@@ -92,7 +120,44 @@ class _Restater:
             member = holder.get(name)
             if member is True or (isinstance(member, dict) and member.keys() <= _ANNOTATIONS):
                 self._untyped = True
-                holder[name] = {**as_object(member), "anyOf": _ANY_TYPE}
+                needed = holder is schema or name in as_list(schema.get("required"))
+                holder[name] = {**as_object(member), "anyOf": [*_ANY_TYPE, NONE if needed else _LEFT_OUT]}
+
+    def _defer_optional_members(self, schema: JsonObject, restated: JsonObject) -> None:
+        """Defaults and `minItems` make up a value for an optional member, except from under `allOf`."""
+        members = as_object(restated.get("properties"))
+        for name, stated in as_object(schema.get("properties")).items():
+            member, shape = as_object(members[name]), self._shapes.of([stated])
+            if name in as_list(schema.get("required")) or shape.keywords.get("default") is not None:
+                continue
+            if shape.types == {"array"} and "minItems" in member:
+                member["allOf"] = [*as_list(member.get("allOf")), {"minItems": member.pop("minItems")}]
+            elif shape.types == {"object"} and shape.properties:
+                group = {keyword: value for keyword, value in member.items() if keyword not in _ANNOTATIONS}
+                for keyword in ("anyOf", "oneOf"):
+                    if group.keys() == {keyword} and len(branches := non_null(group[keyword])) == 1:
+                        group = as_object(branches[0])
+                notes = {keyword: value for keyword, value in member.items() if keyword in _ANNOTATIONS}
+                members[name] = {**notes, "type": "object", "allOf": [group]}
+
+    def _allow_unticked(self, schema: JsonObject, restated: JsonObject) -> None:
+        """A browser won't submit a required checkbox until it is ticked, so it gets a default instead."""
+
+        def is_checkbox(stated: Json) -> bool:
+            shape = self._shapes.of([stated])
+            return shape.types == {"boolean"} and shape.options is None
+
+        members = as_object(restated.get("properties"))
+        for name, stated in as_object(schema.get("properties")).items():
+            if name in as_list(restated.get("required")) and is_checkbox(stated):
+                restated["required"] = [each for each in as_list(restated["required"]) if each != name]
+                members[name] = {"default": False, **as_object(members[name])}
+        if "items" in schema and "prefixItems" not in schema and is_checkbox(schema["items"]):
+            restated["items"] = {
+                "default": False,
+                **as_object(restated["items"]),
+                "type": ["boolean", "null"],
+            }
 
     def _without_null_picker(self, schema: JsonObject, restated: JsonObject) -> JsonObject:
         for keyword in ("anyOf", "oneOf"):
@@ -105,7 +170,7 @@ class _Restater:
                 restated = {**rest, keyword: branches}
             elif self._shapes.of([schema]).properties:
                 # Drawn in place, an optional group's required members would block the form.
-                choices: list[Json] = [{"type": "null", "title": "None"}, only]
+                choices: list[Json] = [NONE, only]
                 restated = {**rest, keyword: choices}
             else:
                 restated = only | rest
@@ -122,6 +187,12 @@ def _list_options(schema: JsonObject) -> None:
         if constants and len(constants) == len(non_null(schema[keyword])) and "enum" not in schema:
             schema["enum"] = constants if len(constants) == len(branches) else [*constants, None]
             del schema[keyword]
+
+
+def _name_a_member_of_maps(schema: JsonObject) -> None:
+    for branch in map(as_object, [*as_list(schema.get("anyOf")), *as_list(schema.get("oneOf"))]):
+        if branch.get("additionalProperties") and not branch.get("properties"):
+            branch.update(_UNDRAWN_MEMBER)
 
 
 def _use_draft_7(schema: JsonObject) -> None:

@@ -5,7 +5,7 @@ import re
 from ..exact_json import Json, JsonObject, dumps
 from .decimals import DECIMAL_TEXT
 from .descriptors import FieldFormat, FormBody, FormField
-from .form_schema import form_schema
+from .form_schema import form_schema, without_optional_nulls
 from .schema_tree import SchemaTree, as_object, as_text
 from .shapes import FormTooLarge, Shape, Shapes, option
 
@@ -39,10 +39,8 @@ def ui_schema(field: FormField) -> JsonObject:
         names: JsonObject = {option(each.value).label: each.label for each in field.options}
         labels: JsonObject = {"ui:enumNames": {"null": "None", **names}}
         ui |= {"items": labels} if field.format is FieldFormat.MULTI_SELECT else labels
-    if (
-        not field.required
-        and field.format is FieldFormat.GROUP
-        and any(each.required for each in field.fields)
+    if not field.required and (
+        field.format is FieldFormat.FILE or (field.format is FieldFormat.GROUP and field.value is None)
     ):
         # Drawn at once, its required members would block a form that leaves the group out.
         ui["ui:enableOptionalDataFieldForType"] = ["object"]
@@ -64,7 +62,8 @@ def form_values(fields: list[FormField]) -> JsonObject:
 def schema_form(tree: SchemaTree, shapes: Shapes) -> FormBody:
     """Raises FormTooLarge."""
     fields = _FieldMaker(shapes).members(shapes.root, 1, shapes.root.keywords.get("default"))
-    return FormBody(fields, form_schema(tree, shapes), group_ui_schema(fields), form_values(fields))
+    values = as_object(without_optional_nulls(form_values(fields), [tree.root], shapes))
+    return FormBody(fields, form_schema(tree, shapes), group_ui_schema(fields), values)
 
 
 class _FieldMaker:

@@ -151,5 +151,5 @@ def test_options_are_served_as_an_enum_so_that_none_is_chosen_unasked():
 
 def test_a_member_of_any_type_has_its_types_spelt_out():
     served = form_of({"title": "Anything"}).schema
-    assert len(served["properties"]["x"]["anyOf"]) == 6
+    assert len(served["properties"]["x"]["anyOf"]) == 7
     jsonschema.Draft7Validator(served).validate({"x": [1, ["a", None, {"b": True}]]})

@@ -2,13 +2,11 @@ import re
 from dataclasses import asdict
 from pathlib import Path
 
-from ruamel.yaml import YAML
+import yaml
 from taskinbox.engine.payloads import Catalog, Contract, Use, Variable, schema_faults
 
 PAGE = (Path(__file__).parents[2] / "docs" / "forms.md").read_text()
-BY_INPUTS, SENT, ANSWER, BY_SCHEMA = map(
-    YAML(typ="safe").load, re.findall(r"```\w+\n(.*?)```", PAGE, re.DOTALL)
-)
+BY_INPUTS, SENT, ANSWER, BY_SCHEMA = map(yaml.safe_load, re.findall(r"```\w+\n(.*?)```", PAGE, re.DOTALL))
 
 
 def test_the_catalog_example():

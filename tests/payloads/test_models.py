@@ -78,7 +78,7 @@ def test_a_model_gives_a_sound_schema_and_a_form_by_wire_name():
 
 def test_an_optional_field_is_not_a_type_picker():
     served = CONTRACT.form().schema["properties"]
-    assert [name for name, member in served.items() if "anyOf" in member] == ["line"]
+    assert [name for name, member in served.items() if "anyOf" in member] == []
 
 
 def test_the_schema_accepts_what_the_model_writes():
