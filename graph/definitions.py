@@ -9,7 +9,7 @@ from .. import engine
 from ..engine import definitions, payloads
 from .context import Info
 from .declaring import Node, about, gives
-from .forms import Decision, FilledForm, Form, Offer, PayloadSchema, offers
+from .forms import Decision, FilledForm, Form, Offer, PayloadSchema, blank_form, offers
 from .paging import EDGES, NODES, PAGE_INFO, PageInfo
 from .runtime import weight
 
@@ -37,9 +37,10 @@ class Definition(Node):
         return version.plan.start.contract.schema
 
     @gives(Form, "What to ask of someone who starts it.")
+    @weight(5)
     @staticmethod
-    def start_form(version: Parent[engine.Version]) -> FilledForm:
-        return FilledForm(version.plan, None, version.title, version.plan.start.contract.form())
+    async def start_form(version: Parent[engine.Version]) -> FilledForm:
+        return FilledForm(version.plan, None, version.title, await blank_form(version.plan.start.contract))
 
     @gives(list[str], "The names that workflowSignal takes.")
     @staticmethod

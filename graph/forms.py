@@ -9,8 +9,8 @@ from strawberry import Parent
 from .. import engine
 from ..engine import definitions
 from ..engine.exact_json import JsonObject, loads
-from ..engine.offloading import worked_on_text
-from ..engine.payloads import FormBody
+from ..engine.offloading import worked_on, worked_on_text
+from ..engine.payloads import Contract, FormBody
 from .context import Context
 from .declaring import about, gives
 from .enums import FieldFormat
@@ -42,6 +42,12 @@ class Offer:
 
 def offers(plan: definitions.Plan, step: str, task: engine.Task | None = None) -> list[Offer]:
     return [Offer(plan, step, decision, task) for decision in plan.task_step(step).decisions.values()]
+
+
+async def blank_form(contract: Contract) -> FormBody:
+    if contract.form_is_made or contract.schema is None:
+        return contract.form()
+    return await worked_on(contract.schema.document, contract.form)
 
 
 def _filled(decisions: list[Offer], state_texts: dict[str, str]) -> list[FilledForm]:
@@ -114,6 +120,8 @@ class Decision:
     @batched
     @staticmethod
     async def form(parents: list[Offer], context: Context) -> list[FilledForm]:
+        for contract in {each.contract for each in parents if not each.contract.form_is_made}:
+            await blank_form(contract)
         tasks = {each.task.id: each.task for each in parents if each.task and each.contract.fills_from_state}
         texts = await context.caller.related.form_states(list(tasks.values()))
         states = {id: text for id, text in zip(tasks, texts, strict=True) if text}

@@ -35,6 +35,8 @@ class Contract:
     """
 
     fills_from_state = False
+    form_is_made = True
+    """False until the first call of `form`, where that call takes as long as the schema is large."""
 
     def __init__(self, catalog: Catalog | None, outputs: Sequence[Use], assigned: Collection[str]) -> None:
         self.schema: PayloadSchema | None = None
@@ -117,6 +119,8 @@ class _Anything(Contract):
 
 
 class _OfSchema(Contract):
+    form_is_made = False
+
     def __init__(
         self, document: JsonObject, catalog: Catalog | None, outputs: Sequence[Use], assigned: Collection[str]
     ) -> None:
@@ -128,7 +132,9 @@ class _OfSchema(Contract):
 
     @cached_property
     def _form(self) -> FormBody:
-        return schema_form(self._tree, self._shapes)
+        form = schema_form(self._tree, self._shapes)
+        self.form_is_made = True
+        return form
 
     def form(self, state: JsonObject | None = None) -> FormBody:
         return self._form

@@ -48,11 +48,13 @@ class Client:
     def __init__(self, http, url, token):
         self.http, self.url, self.token = http, url, token
 
+    async def send(self, body):
+        headers = {**bearer(self.token), "content-type": "application/json"}
+        return read((await self.http.post(self.url, content=body, headers=headers)).text)
+
     async def post(self, query, **variables):
         """The whole answer, errors included."""
-        headers = {**bearer(self.token), "content-type": "application/json"}
-        body = dumps({"query": query, "variables": variables})
-        return read((await self.http.post(self.url, content=body, headers=headers)).text)
+        return await self.send(dumps({"query": query, "variables": variables}))
 
     async def ask(self, query, **variables):
         answer = await self.post(query, **variables)
@@ -70,7 +72,8 @@ class Client:
     async def run(self, mutation, selection="", **input):
         """The payload of a mutation that must succeed."""
         payload = await self.attempt(mutation, selection, **input)
-        assert payload.pop("userErrors") == [], mutation
+        refusals = payload.pop("userErrors")
+        assert refusals == [], (mutation, refusals)
         return payload
 
     async def refused(self, mutation, **input):
@@ -79,14 +82,19 @@ class Client:
         return error
 
     @asynccontextmanager
-    async def subscribe(self, query, **variables):
+    async def socket(self):
         url = self.url.replace("http", "ws", 1)
         async with connect(url, subprotocols=["graphql-transport-ws"], proxy=None, max_size=None) as socket:
             stream = Stream(socket)
             await socket.send(dumps({"type": "connection_init", "payload": bearer(self.token)}))
             assert await stream.message() == {"type": "connection_ack"}
+            yield stream
+
+    @asynccontextmanager
+    async def subscribe(self, query, **variables):
+        async with self.socket() as stream:
             payload = {"query": query, "variables": variables}
-            await socket.send(dumps({"type": "subscribe", "id": "1", "payload": payload}))
+            await stream.socket.send(dumps({"type": "subscribe", "id": "1", "payload": payload}))
             yield stream
 
 
