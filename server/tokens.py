@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Self
 
 import jwt
+from pydantic import SecretStr
 from starlette.requests import HTTPConnection
 
 from ..engine import Identity
@@ -55,8 +56,14 @@ def sign(identity: Identity, settings: Settings, lifetime: timedelta) -> str:
     claims = {"aud": settings.jwt_audience[0], "iat": now, "exp": now + lifetime}
     if settings.jwt_issuer:
         claims["iss"] = settings.jwt_issuer
-    secret = settings.jwt_secret.get_secret_value()
-    return jwt.encode(claims_for(identity, settings) | claims, secret, SECRET_ALGORITHM)
+    return jwt.encode(claims_for(identity, settings) | claims, _secret_key(settings.jwt_secret))
+
+
+def _secret_key(secret: SecretStr) -> jwt.Key:
+    try:
+        return jwt.Key.load(secret.get_secret_value(), SECRET_ALGORITHM)
+    except jwt.InvalidKeyError:
+        raise StartupError("TASKINBOX_JWT_SECRET looks like a key, not a shared secret.") from None
 
 
 class TokenVerifier:
@@ -68,7 +75,7 @@ class TokenVerifier:
     def __init__(self, settings: Settings) -> None:
         require_key(settings)
         self._settings = settings
-        self._secret = settings.jwt_secret.get_secret_value() if settings.jwt_secret else ""
+        self._secret = _secret_key(settings.jwt_secret) if settings.jwt_secret else None
         self._verified = OrderedDict[str, Credentials]()
         self._verified_bytes = 0
         self._refreshing: asyncio.Task[None] | None = None
@@ -128,10 +135,10 @@ class TokenVerifier:
             raise Unauthenticated(REASONS.get(type(error), "The token is not a well-formed JWT.")) from None
         return Credentials(identity_from(claims, self._settings), min(int(claims["exp"]), LATEST_EXPIRY))
 
-    async def _key_for(self, token: str) -> tuple[jwt.PyJWK | str, list[str]]:
-        if self._key_set is None:
+    async def _key_for(self, token: str) -> tuple[jwt.PyJWK | jwt.Key, list[str]]:
+        if self._secret is not None:
             return self._secret, [SECRET_ALGORITHM]
-        if self._refreshing is None:
+        if self._key_set is None or self._refreshing is None:
             raise RuntimeError(
                 "Use a TokenVerifier inside `async with`, or it would never see a key withdrawn."
             )

@@ -115,7 +115,7 @@ def test_metrics_show_work_that_waits_and_name_no_tenant(node):
     figures = scrape(node)
     assert figures["taskinbox_executor_lag_seconds"] > 0
     assert figures["taskinbox_operation_seconds_count", "mutation"] > 0
-    assert figures["taskinbox_errors_total", "request", "UNAUTHENTICATED"] > 0
+    assert figures["taskinbox_errors_total", "UNAUTHENTICATED", "request"] > 0
     assert figures["taskinbox_pool_connections"] > 0
     text = node.http.get("/metrics").text
     assert not re.search("acme|zoe|expense", text)

@@ -32,7 +32,7 @@ def claims(**changes):
 
 
 def signed(name, kid=None, **changes):
-    return jwt.encode(claims(**changes), *KEYS[name], headers={"kid": kid or name})
+    return jwt.encode(claims(**changes), jwt.Key.load(*KEYS[name]), headers={"kid": kid or name})
 
 
 def by_hand(header, secret=None):
@@ -100,8 +100,8 @@ async def test_a_token_gives_the_identity_in_its_claims():
         (token(tenant=["acme"]), "tenant claim"),
         (token(roles=[1]), "roles claim must be text"),
         (token(roles=map(str, range(600)), queues=map(str, range(401))), "1,000"),
-        (jwt.encode(claims(), "another secret" * 3), "signature is wrong"),
-        (jwt.encode(claims(), SECRET, "HS512"), "algorithm"),
+        (jwt.encode(claims(), jwt.Key.load("another secret" * 3, "HS256")), "signature is wrong"),
+        (jwt.encode(claims(), jwt.Key.load(SECRET, "HS512")), "algorithm"),
         (by_hand({"alg": "none"}), "algorithm"),
         (by_hand({"alg": ["HS256"]}), "algorithm|well-formed"),
         (signed("old"), "algorithm"),
@@ -176,7 +176,7 @@ async def test_a_named_tenant_claim_is_required():
 )
 async def test_providers_keep_claims_in_places_of_their_own(settings, given):
     ann = Identity("ann", "acme", ["finance", "legal"], [], ["workflows:start"])
-    assert await identity(token(**given), **settings) == ann
+    assert await identity(jwt.encode(claims(**given), jwt.Key.load(SECRET, "HS256")), **settings) == ann
     minted = sign(ann, Settings(jwt_secret=SECRET, **settings), timedelta(hours=1))
     assert await identity(minted, **settings) == ann
 

@@ -38,7 +38,8 @@ def token(user="ann", *, tenant=None, roles=(), queues=(), permissions=(), secon
         "scope": " ".join(permissions),
         **claims,
     }
-    return jwt.encode({name: value for name, value in claims.items() if value is not None}, SECRET, "HS256")
+    given = {name: value for name, value in claims.items() if value is not None}
+    return jwt.encode(given, jwt.Key.load(SECRET, "HS256"))
 
 
 def bearer(token):
@@ -77,7 +78,7 @@ class Node:
         self.url = f"http://127.0.0.1:{self.port}"
         self.graphql_url = f"{self.url}/graphql"
         self.websocket_url = f"ws://127.0.0.1:{self.port}/graphql"
-        self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=PATIENCE_SECONDS)
+        self.http = httpx.Client(base_url=self.url, trust_env=False, verify=False, timeout=PATIENCE_SECONDS)
         self.process = None
         self._command, self._cwd = command, cwd
         self._env = environment(
@@ -154,8 +155,12 @@ class Node:
         finally:
             # pytest shows this when the test has failed.
             print(self.output, file=sys.stderr)
-            self.http.close()
-            self._output.close()
+            self.release()
+
+    def release(self):
+        """Frees what is held for a process that has ended."""
+        self.http.close()
+        self._output.close()
 
     @property
     def output(self):
