@@ -21,6 +21,11 @@ PASSING_FAULTS = (
     asyncpg.IdleInTransactionSessionTimeoutError,
 )
 
+_SESSIONS = """
+    SELECT pg_backend_pid(), array_agg(pid) FROM pg_stat_activity
+    WHERE (state = 'idle' AND state_change < now() - interval '5 seconds') IS NOT TRUE
+"""
+
 
 class Unavailable(Exception):
     """The database is away or overloaded. A command may have taken effect: repeat it with its key."""
@@ -70,11 +75,15 @@ def _close_unless(chosen: object, attempt: "asyncio.Task[Any]") -> None:
         attempt.result().terminate()
 
 
-async def is_direct(url: str) -> bool:
-    """Asks the server itself, on a new connection. A pooler in between makes up its own process ids."""
+async def working_sessions(url: str) -> set[int] | None:
+    """Asks on a new connection for the process ids of the sessions that are not long idle.
+
+    None behind a pooler, which makes up process ids of its own.
+    """
     probe = await connect(url, statement_cache_size=0, command_timeout=CONNECT_SECONDS)
     try:
-        return await probe.fetchval("SELECT pg_backend_pid()") == probe.get_server_pid()
+        ours, working = await probe.fetchrow(_SESSIONS)
+        return set(working) if ours == probe.get_server_pid() else None
     except PASSING_FAULTS as fault:
         raise Unavailable from fault
     finally:

@@ -11,7 +11,7 @@ from sqlalchemy import event
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
 
 from .batches import Batcher
-from .connections import PASSING_FAULTS, Unavailable, is_direct
+from .connections import PASSING_FAULTS, Unavailable, working_sessions
 from .pool import Pool
 from .statements import Row, Statement
 
@@ -71,7 +71,7 @@ class Database(Link):
     async def open(self) -> None:
         options: dict[str, Any] = {"command_timeout": STATEMENT_SECONDS, "statement_cache_size": 0}
         # Behind a pooler, no session is ours to configure or prepare in.
-        if await is_direct(self.url):
+        if await working_sessions(self.url) is not None:
             options.update(server_settings=_SESSION, statement_cache_size=400, max_cacheable_statement_size=0)
         self._pool = Pool(self.url, self._pool_size, options)
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import asyncpg
 
-from .connections import CONNECT_SECONDS, PASSING_FAULTS, Unavailable, connect, is_direct
+from .connections import CONNECT_SECONDS, PASSING_FAULTS, Unavailable, connect, working_sessions
 from .waiting import Line
 
 SILENCE_SECONDS = 1.0
@@ -26,7 +26,8 @@ class Pool:
     def __init__(self, url: str, size: int, options: dict[str, Any]) -> None:
         self._url, self._options = url, options
         self._idle: deque[tuple[Any, float]] = deque()
-        self._lent: set[Any] = set()
+        self._lent: dict[Any, object] = {}
+        """With a token that tells one loan of a connection from the next."""
         self._size = self._free_places = size
         self._line: Line[None, None] = Line()
         self._answers = 0
@@ -51,13 +52,13 @@ class Pool:
         except BaseException:
             self._free_place()
             raise
-        self._lent.add(connection)
+        self._lent[connection] = object()
         return connection
 
     def give_back(self, connection: Any) -> None:
         """After its work went well."""
         self._answers += 1
-        self._lent.remove(connection)
+        del self._lent[connection]
         self._idle.append((connection, time.monotonic()))
         self._free_place()
 
@@ -103,31 +104,37 @@ class Pool:
             await connection.execute("ROLLBACK" if in_transaction else "SELECT", timeout=CONNECT_SECONDS)
         except (*PASSING_FAULTS, asyncpg.PostgresError):
             connection.terminate()
-            self._lent.remove(connection)
+            del self._lent[connection]
             self._free_place()
         else:
             self.give_back(connection)
 
     async def _watch(self) -> None:
-        """A slow statement and a frozen server look alike, until a new connection gets no answer either."""
+        """A slow statement, a dead connection and a frozen server look alike, until the server is asked."""
         while True:
-            answers, was_busy = self._answers, self._free_places < self._size
+            answers, was_busy, loans = self._answers, self._free_places < self._size, {**self._lent}
             await asyncio.sleep(SILENCE_SECONDS)
             self._close_idle(older_than=IDLE_SECONDS)
-            if was_busy and self._free_places < self._size and answers == self._answers:
-                fault = await self._probe()
-                while fault and answers == self._answers:
+            if self._outstanding(loans) or (was_busy and answers == self._answers):
+                while (fault := await self._probe(loans)) and answers == self._answers:
                     self._give_up(fault)
                     await asyncio.sleep(RETRY_SECONDS)
-                    fault = await self._probe()
                 self._away = None
 
-    async def _probe(self) -> BaseException | None:
+    def _outstanding(self, loans: dict[Any, object]) -> list[Any]:
+        return [each for each, loan in loans.items() if self._lent.get(each) is loan and not each.is_closed()]
+
+    async def _probe(self, loans: dict[Any, object]) -> BaseException | None:
+        """Ends the loans that the server knows nothing of, as after a failover. Gives why it is away."""
         try:
-            await is_direct(self._url)
+            working = await working_sessions(self._url)
         except Unavailable as fault:
             # A server that turns us away, as for too many connections, is at least there.
             return None if isinstance(fault.__cause__, asyncpg.PostgresError) else fault.__cause__
+        for connection in self._outstanding(loans):
+            if working is not None and connection.get_server_pid() not in working:
+                connection.terminate()
+                self._close_idle()
         return None
 
     def _give_up(self, fault: BaseException) -> None:

@@ -1,0 +1,59 @@
+"""The expense example over GraphQL, for tests that are about what lies beneath it."""
+
+import asyncio
+
+from support.clients import PATIENCE_SECONDS
+
+START = """mutation($key: String!) {
+  workflowStart(input: {key: "expense", payload: {amount: 5, purpose: "Tea"}, idempotencyKey: $key}) {
+    workflow { id }
+  }
+}"""
+COUNT = "{ inbox { totalCount } }"
+EVENTS = "subscription($after: String) { events(after: $after) { type workflowId cursor } }"
+
+
+def people(api):
+    """Someone who starts expenses, and someone who reviews them and may read the feed."""
+    return (
+        api.user("ann", permissions=["workflows:start"]),
+        api.user("bob", roles=["finance"], permissions=["events:read"]),
+    )
+
+
+def code(answer):
+    return answer["errors"][0]["extensions"]["code"] if "errors" in answer else None
+
+
+async def start(client, key):
+    return (await client.ask(START, key=key))["workflowStart"]["workflow"]["id"]
+
+
+async def live_cursor(client):
+    return (await client.ask("{ liveCursor }"))["liveCursor"]
+
+
+async def next_start(events):
+    """The id of the next workflow that starts, on a subscription to EVENTS."""
+    while (event := await events.next())["type"] != "WORKFLOW_STARTED":
+        pass
+    return event["workflowId"]
+
+
+async def until(check):
+    """Polls until the coroutine function gives something true, and returns it."""
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        while not (result := await check()):  # noqa: ASYNC110 - there is no signal to wait on
+            await asyncio.sleep(0.02)
+    return result
+
+
+async def retried(client, query, **variables):
+    """The data, once the answer is no longer UNAVAILABLE. No other error may come meanwhile."""
+
+    async def answered():
+        answer = await client.post(query, **variables)
+        assert code(answer) in (None, "UNAVAILABLE"), answer
+        return None if code(answer) else answer["data"]
+
+    return await until(answered)
