@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from ..engine.webhooks import Ledger
 from .database import open_database, open_engine
 from .loading import read_files
 from .settings import Settings
@@ -31,7 +32,7 @@ def publish(settings: Settings, files: Sequence[Path], tenant: str | None) -> No
 def purge(settings: Settings, older_than: timedelta, *, dry_run: bool) -> None:
     progress = Console(stderr=True, highlight=False)
 
-    async def run(settings: Settings) -> int:
+    async def run(settings: Settings) -> tuple[int, int]:
         total = 0
         async with open_engine(settings) as engine:
             with progress.status("Looking for ended workflows") as status:
@@ -41,8 +42,10 @@ def purge(settings: Settings, older_than: timedelta, *, dry_run: bool) -> None:
                     status.update(line)
                     if not progress.is_terminal and total // REPORT_EVERY > (total - count) // REPORT_EVERY:
                         progress.print(line)
-        return total
+            return total, await Ledger(engine).kept_from_purge(older_than)
 
     with open_database(settings) as ready:
-        total = asyncio.run(run(ready))
+        total, kept = asyncio.run(run(ready))
     print(f"{'Would delete' if dry_run else 'Deleted'} {total:,} ended workflow{'' if total == 1 else 's'}.")
+    if kept:
+        print(f"Kept {kept:,} whose events a webhook has yet to get: see `taskinbox webhooks status`.")
