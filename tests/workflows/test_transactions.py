@@ -182,3 +182,20 @@ async def test_an_old_snapshot_gets_the_databases_own_serialization_failure(offi
                 await command(office.engine.acting_as(ADMIN, within=theirs))
             assert failure.value.orig.sqlstate == "40001"
     assert await office.admin.count_workflows() == 2
+
+
+async def test_rivals_for_many_workflows_that_they_hold_leave_the_pool_to_others(office, begin, sql):
+    await office.define(task("a"))
+    ids = [(await (await office.start()).task("a")).id for _ in range(6)]
+    async with begin() as theirs:
+        for id in ids:
+            await office.engine.acting_as(ANN, within=theirs).claim(id)
+        rivals = asyncio.gather(*map(office.bob.claim, ids))
+
+        async def queued_up():
+            return await lock_waits(sql) >= 2
+
+        await until(queued_up)
+        assert (await (await office.start()).decide("a")).status == "APPLIED"
+        await theirs.rollback()
+    assert [each.claimed_by for each in await rivals] == ["bob"] * 6

@@ -138,7 +138,9 @@ async def test_replacing_and_migrating_need_a_compatible_state(office, source, t
         with pytest.raises(Conflict, match=re.escape(refusal)):
             await office.admin.migrate(case.id, 2)
     assert (await case.workflow()).definition_version == (1 if refusal else 2)
-    assert await (await office.start({"b": 1}, "shared")).standing() == ["a" if refusal else "b"]
+    assert await (await office.start(None if refusal else {"b": 1}, "shared")).standing() == [
+        "a" if refusal else "b"
+    ]
 
 
 FORKED = fork("f", "a", "s", join="j"), task("a", "j"), signal("s", "go", "j"), join("j")
