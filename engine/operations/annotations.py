@@ -113,7 +113,7 @@ class Annotations(Acting):
         async def decide(link: Link) -> Decided:
             run, task = await self._visible_task(link, viewer, id)
             draft = {"decision": None if decision is None else self._name(decision, "decision")}
-            draft["payload_json"] = dumps(arguments.payload(payload, self.limits))
+            draft["payload_json"] = dumps(await self._payload(payload))
             if task.status != "OPEN":
                 raise TaskNotOpen(f"The task is {task.status}.")
             if not viewer.may_decide(task):

@@ -1,11 +1,30 @@
-"""A client's copy of a list, kept by a subscription."""
+"""Watching lists, and keeping a client's copy of one."""
 
-from inbox.desk import CHANGES, EDGES, caller, key, later, page
+import asyncio
+from contextlib import asynccontextmanager
+
+from inbox.desk import ALL, CHANGES, EDGES, caller, create_many, page
+from taskinbox.engine import Assignment
 
 
-async def resync(engine, user):
-    """Standing in for someone new sends each of a user's lists a RESYNC, behind all earlier changes."""
-    await caller(engine, key()).set_absence(user, ends_at=later(days=20))
+@asynccontextmanager
+async def watching(engine, client, field="inbox", **arguments):
+    """A stream of exactly the changes from now on."""
+    feed = engine.node.feed
+    head = await feed.head_now()
+    async with asyncio.timeout(30):
+        while feed.position.number < head.number:  # noqa: ASYNC110
+            await asyncio.sleep(0.005)
+    async with client.subscribe(CHANGES % field, **arguments) as stream:
+        assert (await stream.next())["kind"] == "RESYNC"
+        yield stream
+
+
+async def mark(engine, users):
+    """A task that passes through these users' hands, so all their lists name it after the earlier changes."""
+    [task] = await create_many(engine, [{"assign": {"users": users}}])
+    boss = caller(engine, "boss", permissions=ALL)
+    return await boss.reassign(task.id, Assignment(users=["nobody"]), idempotency_key="k")
 
 
 class Mirror:
@@ -14,16 +33,18 @@ class Mirror:
         self._places = {edge["node"]["id"]: edge["cursor"] for edge in edges}
 
     @classmethod
-    async def open(cls, stack, client, field, **arguments):
-        stream = await stack.enter_async_context(client.subscribe(CHANGES % field, **arguments))
-        assert (await stream.next())["kind"] == "RESYNC"
+    async def open(cls, stack, engine, client, field, **arguments):
+        stream = await stack.enter_async_context(watching(engine, client, field, **arguments))
         return cls(stream, (await page(client, EDGES, field, first=200, **arguments))["edges"])
 
-    async def at_resync(self):
-        """The ids, in the order of their cursors, once every change before the next RESYNC is applied."""
-        while (change := await self._stream.next())["kind"] != "RESYNC":
-            if edge := change["edge"]:
-                self._places[edge["node"]["id"]] = edge["cursor"]
-            else:
-                self._places.pop(change["removedTaskId"], None)
-        return sorted(self._places, key=self._places.get)
+    async def at(self, marker):
+        """The ids, in the order of their cursors, once every change before the marker is applied."""
+        while True:
+            change = await self._stream.next()
+            assert change["kind"] != "RESYNC"
+            id = change["removedTaskId"] or change["edge"]["node"]["id"]
+            if id == marker.id:
+                return sorted(self._places, key=self._places.get)
+            self._places.pop(id, None)
+            if change["edge"]:
+                self._places[id] = change["edge"]["cursor"]

@@ -173,6 +173,14 @@ def facets(items, by):
 def items_of(tasks, specs):
     """For tasks that `create_many` made: only ids and times are taken from the product."""
     return [
-        Item(task.id, task.created_at, task.updated_at, created_by="boss", step=task.step, **spec)
+        Item(
+            task.id,
+            task.created_at,
+            task.updated_at,
+            created_by="boss",
+            step=task.step,
+            workflow=task.workflow_id,
+            **spec,
+        )
         for task, spec in zip(tasks, specs, strict=True)
     ]

@@ -2,7 +2,8 @@ import asyncio
 
 import pytest
 from inbox import desk
-from inbox.desk import CHANGES, caller, change, code, create, history, later, listed, moment, task
+from inbox.desk import caller, change, code, create, history, later, listed, moment, task
+from inbox.mirror import watching
 
 HERS = {"users": ["ann"]}
 ABSENCE = "query($user: String) { absence(user: $user) { absentee substitute } }"
@@ -63,8 +64,7 @@ async def test_it_never_gets_round_an_exclusion_of_either(api, boss, ann, sam, e
 
 async def test_it_begins_and_ends_on_time_and_gives_claimed_tasks_back(engine, clock, boss, ann, sam):
     id, end = await create(boss, assign=HERS), later(days=2)
-    async with sam.subscribe(CHANGES % "inbox") as changes:
-        await changes.next()
+    async with watching(engine, sam) as changes:
         await away(ann, startsAt=later(days=1), endsAt=end)
         assert await listed(sam) == []
         await clock.advance(hours=25)

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 import pytest
 from inbox import desk, oracle
 from inbox.desk import FACETS, ORDERS
-from inbox.mirror import Mirror, resync
+from inbox.mirror import Mirror, mark
 from inbox.simulation import Office
 from taskinbox.storage.task_counts import fold_tallies
 
@@ -55,7 +55,7 @@ async def work_while_watched(office, filters, time_passes):
     ]
     async with AsyncExitStack() as stack:
         mirrors = [
-            await Mirror.open(stack, office.client(person), name, filter=filter, orderBy=order)
+            await Mirror.open(stack, office.engine, office.client(person), name, filter=filter, orderBy=order)
             for person, name, filter, order in views
         ]
         for turn in range(60):
@@ -64,10 +64,10 @@ async def work_while_watched(office, filters, time_passes):
                 await fold_tallies(office.engine.node.database)
             if turn == 30 and time_passes:
                 await office.let_time_pass()
-        for person in people:
-            await resync(office.engine, person.name)
+        marker = await mark(office.engine, [person.name for person in people])
         for mirror, view in zip(mirrors, views, strict=True):
-            assert await mirror.at_resync() == oracle.ids(oracle.expected(office.items, *view)), view
+            assert await mirror.at(marker) == oracle.ids(oracle.expected(office.items, *view)), view
+    office.items += oracle.items_of([marker], [{"assign": {"users": ["nobody"]}}])
 
 
 @pytest.mark.parametrize("seed", [1, 2])

@@ -4,7 +4,8 @@ import asyncio
 from decimal import Decimal
 
 from inbox import desk
-from inbox.desk import CHANGES, caller, change, code, create, history, later, listed, moment, task
+from inbox.desk import caller, change, code, create, history, later, listed, moment, task
+from inbox.mirror import watching
 
 DRAFT = "draft { decision payload }"
 COMMENTS = """
@@ -112,11 +113,10 @@ async def test_comments_arrive_live_from_a_cursor_until_the_task_is_out_of_sight
         assert (await comments.message())["type"] == "complete"
 
 
-async def test_a_manager_changes_priority_and_soft_due_date(boss, ann):
+async def test_a_manager_changes_priority_and_soft_due_date(engine, boss, ann):
     first, second, due = await create(boss), await create(boss), later(days=1)
     urgent = {"filter": {"priority": {"gte": 80}}}
-    async with ann.subscribe(CHANGES % "inbox", **urgent) as changes:
-        await changes.next()
+    async with watching(engine, ann, **urgent) as changes:
         await boss.run("taskUpdate", id=second, priority=90, dueAt=due)
         assert await change(changes) == ("UPSERT", second)
         for order in ("PRIORITY", "DUE"):
@@ -156,8 +156,7 @@ async def test_refused_updates(boss, ann):
 
 async def test_a_snooze_hides_a_task_from_one_inbox_until_its_time(engine, clock, boss, ann, bob):
     id, until = await create(boss), later(hours=1)
-    async with ann.subscribe(CHANGES % "inbox") as changes:
-        await changes.next()
+    async with watching(engine, ann) as changes:
         snoozed = await ann.run("taskSnooze", "task { snoozedUntil }", id=id, until=until)
         assert moment(snoozed["task"]["snoozedUntil"]) == until
         assert await change(changes) == ("REMOVE", id)

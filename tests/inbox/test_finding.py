@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from decimal import Decimal
 
 from inbox.desk import PAGE, caller, create, create_many, error, listed
-from inbox.mirror import Mirror, resync
+from inbox.mirror import Mirror, mark
 from taskinbox.engine import DataCondition, TaskFilter
 
 # Each title, the searches that find it and no other, and those that find nothing.
@@ -94,13 +94,13 @@ CONDITIONS = [
 async def check(engine, client, specs, cases):
     """Each filter finds the tasks of the given names, live while they are made and in a query afterwards."""
     async with AsyncExitStack() as stack:
-        mirrors = [await Mirror.open(stack, client, "inbox", filter=filter) for filter, _ in cases]
+        mirrors = [await Mirror.open(stack, engine, client, "inbox", filter=filter) for filter, _ in cases]
         tasks = await create_many(engine, specs.values())
-        await resync(engine, "ann")
+        marker = await mark(engine, ["ann"])
         for mirror, (filter, names) in zip(mirrors, cases, strict=True):
             wanted = sorted(task.id for name, task in zip(specs, tasks, strict=True) if name in names)
             assert await listed(client, **filter) == wanted, filter
-            assert await mirror.at_resync() == wanted, filter
+            assert await mirror.at(marker) == wanted, filter
 
 
 async def test_search_in_many_languages(engine, ann):

@@ -1,6 +1,7 @@
 """Lists that take several statements to fill a page."""
 
 import random
+from itertools import product
 
 from inbox import oracle
 from inbox.desk import ALL, ORDERS, caller, create_many, later, page, walk
@@ -20,26 +21,34 @@ async def test_long_lists_with_many_roles_and_scarce_or_clustered_matches(api, e
             "title": chance.choice(["Plain"] * 9 + ["Tenth"]) + " rare" * (place % 450 == 449),
             "priority": chance.choice([10, 50, 90]),
             "due_at": chance.choice(due),
-            "data": {"place": place, "ends": not 12 < place < 940},
+            "data": {"place": place, "ends": not 12 < place < 1340},
         }
-        for place in range(1000)
+        for place in range(1400)
     ]
+    # In every order, two matches come first and two last, with all the rest between them.
+    for place, priority, days in [(1, 100, -2), (2, 100, -1), (-2, 0, None), (-1, 0, None)]:
+        specs[place] |= {"title": "Edge", "priority": priority, "due_at": days and later(days=days)}
+        specs[place]["assign"]["users"] = ["ann"]
     items = items_of(await create_many(engine, specs), specs)
     filters = [
         {"search": "tenth"},
         {"search": "rare"},
         {"search": "nowhere"},
         {"data": [{"key": "ends", "eq": True}]},
-        {"data": [{"key": "place", "gte": 930}], "priority": {"gte": 50}},
+        {"data": [{"key": "place", "gte": 1330}], "priority": {"gte": 50}},
         {"assignedTo": {"role": "role1"}},
     ]
-    for turn, (filter, order) in enumerate((each, order) for each in filters for order in ORDERS):
+    for turn, (filter, order) in enumerate(product(filters, ORDERS)):
         person = Person("ann", roles[: 37 if turn % 3 else 9])
         client = api.user("ann", roles=person.roles)
         for name, backward in [("inbox", turn % 2 == 0), ("tasks", turn % 2 == 1)]:
             wanted = ids(expected(items, person, name, filter, order))
             found = await walk(client, name, 50, backward, filter=filter, orderBy=order)
             assert found == wanted, (name, filter, order, backward)
+    person, edge = Person("ann", roles), {"search": "edge"}
+    for name, order, backward in product(["inbox", "tasks"], ORDERS, [False, True]):
+        found = await walk(api.user("ann", roles=roles), name, 2, backward, filter=edge, orderBy=order)
+        assert found == ids(expected(items, person, name, edge, order)), (name, order, backward)
     for count in (1, 9, 40, 600):
         person = Person("ann", [*roles, *map(str, range(560))][:count])
         client, wanted = (
