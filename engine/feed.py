@@ -3,14 +3,14 @@
 import asyncio
 from collections import deque
 from collections.abc import Collection, Iterable, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from ..storage import feed as stored
 from ..storage.absences import ANNOUNCEMENT
 from ..storage.links import Database
 from .background import Bell
-from .feed_cursors import Position, head, require_resumable
+from .feed_cursors import Cursor, Position, head, require_resumable
 from .loading import tasks_by_key
 from .records import EVENT, Event
 from .refusals import CursorExpired
@@ -56,29 +56,37 @@ class Notice(NamedTuple):
 
 
 class Listener:
-    __slots__ = ("bell", "missed", "notices", "topics")
+    __slots__ = ("announced", "bell", "missed", "notices", "topics")
 
     def __init__(self) -> None:
         self.notices: deque[Notice] = deque()
         self.bell = Bell()
         self.missed = False
-        """Notices were dropped, because the reader was too slow or the feed began anew."""
+        """Those after `notices` were dropped, because the reader was too slow or the feed began anew."""
+        self.announced = False
+        """An absence began or ended. Kept apart from the notices, so that it is never dropped."""
         self.topics: Collection[Topic] = ()
 
     def tell(self, notice: Notice) -> None:
-        if len(self.notices) >= BUFFER:
+        if is_announcement(notice.event):
+            self.announced = True
+            self.bell.ring()
+        elif len(self.notices) >= BUFFER:
             self.miss()
         elif not self.missed:
             self.notices.append(notice)
             self.bell.ring()
 
     def miss(self) -> None:
+        """The oldest notice stays, as a recent place to catch up from after however long a quiet."""
         self.missed = True
-        self.clear()
+        self.notices = deque(islice(self.notices, 1))
         self.bell.ring()
 
-    def clear(self) -> None:
+    def reset(self) -> None:
+        """Call it before reading afresh, so that what comes during the read counts."""
         self.notices.clear()
+        self.missed = self.announced = False
 
 
 class Feed:
@@ -96,6 +104,11 @@ class Feed:
 
     async def open(self) -> None:
         self.position = await head(self._database)
+
+    @property
+    def topics(self) -> int:
+        """How many someone listens to."""
+        return len(self._listeners)
 
     async def head_now(self) -> Position:
         """A position past everything that has committed."""
@@ -149,7 +162,7 @@ class Feed:
             del events[0]
         else:
             try:
-                await require_resumable(self._database, self.position, None)
+                await require_resumable(self._database, Cursor(self.position))
             except CursorExpired:
                 self.position = await head(self._database)
                 for listener in set(chain.from_iterable(self._listeners.values())):

@@ -9,13 +9,14 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NoReturn
 
-from sqlalchemy import BigInteger, exists, func, literal_column, select, true, update
+from sqlalchemy import BigInteger, and_, exists, func, literal_column, select, true, update
 
+from .absences import ANNOUNCEMENT
 from .conditions import same
 from .connections import PASSING_FAULTS, Unavailable, connect
 from .links import Link
-from .rows import Projection
-from .statements import Row, Statement, constant, for_each, param, row_place
+from .rows import Key, Projection
+from .statements import Query, Row, Statement, constant, for_each, param, row_place
 from .tables import NAMES, events, feed, now, tasks
 
 SEQUENCE_BATCH = 5000
@@ -73,41 +74,59 @@ async def head(link: Link) -> Row:
     return (await link.fetch(_head))[0]
 
 
-_next_at = select(events.c.at).where(events.c.position > _position).order_by(events.c.position)
 _around = Statement(
     select(
         feed.c.purged_through,
         select(events.c.at).where(events.c.position == _position).scalar_subquery(),
-        now - _next_at.limit(constant(1)).scalar_subquery(),
+        now,
     )
 )
 
 
 async def around(link: Link, position: int) -> Row:
-    """The position purged through, the time of the event at this one, and the age of the event after it."""
+    """The position purged through, the time of the event at this one, and the time now."""
     return (await link.fetch(_around, position=position))[0]
 
 
 @cache
 def _reading(event: Projection) -> Statement:
-    return Statement(
-        event.query().where(events.c.position >= _position).order_by(events.c.position).limit(_limit)
-    )
+    unbroken = select(feed.c.purged_through).scalar_subquery() <= _position
+    following = event.query().where(events.c.position >= _position, unbroken)
+    return Statement(following.order_by(events.c.position).limit(_limit))
 
 
 async def read_from(link: Link, event: Projection, position: int, limit: int) -> Sequence[Row]:
-    """Events of all tenants, from this position on and including it."""
+    """Events of all tenants, from this position on and including it. None if later ones were purged."""
     return await link.fetch(_reading(event), position=position, limit=limit)
+
+
+def _span(query: Query, one_tenant: bool) -> Query:
+    query = query.where(events.c.position > _position, events.c.position <= param("until", BigInteger()))
+    return (query.where(events.c.tenant == param("tenant")) if one_tenant else query).order_by(
+        events.c.position
+    )
+
+
+@cache
+def _surveying(one_tenant: bool) -> Statement:
+    announced = and_(
+        events.c.type == constant(ANNOUNCEMENT),
+        events.c.tenant == param("home"),
+        events.c.private_to == param("user"),
+    )
+    span = _span(select(announced.label("announced")), one_tenant).limit(_limit).subquery("span")
+    return Statement(select(func.count(), func.bool_or(span.c.announced)))
+
+
+async def survey(link: Link, span: tuple[int, int], tenant: str | None, user: Key, limit: int) -> Row:
+    """How many events a replay would read, up to a limit, and whether one tells the user of an absence."""
+    values = {"position": span[0], "until": span[1], "tenant": tenant, "home": user[0], "user": user[1]}
+    return (await link.fetch(_surveying(tenant is not None), **values, limit=limit))[0]
 
 
 @cache
 def _replaying(event: Projection, task: Projection, one_tenant: bool, for_audience: bool) -> Statement:
-    span = event.query().where(
-        events.c.position > _position, events.c.position <= param("until", BigInteger())
-    )
-    if one_tenant:
-        span = span.where(events.c.tenant == param("tenant"))
-    missed = span.order_by(events.c.position).offset(constant(0)).subquery("missed")
+    missed = _span(event.query(), one_tenant).offset(constant(0)).subquery("missed")
     its_task = task.query().where(same(tasks, missed, id="task_id")).correlate(missed)
     if for_audience:
         either = func.array_cat(tasks.c.audience, missed.c.audience_before)
@@ -134,6 +153,7 @@ async def replay(
     )
 
 
+_next_at = select(events.c.at).where(events.c.position > _position).order_by(events.c.position)
 _oldest_unread = func.least(
     select(events.c.at).where(_unsequenced).order_by(events.c.serial).limit(constant(1)).scalar_subquery(),
     _next_at.limit(constant(1)).scalar_subquery(),
@@ -168,6 +188,8 @@ async def listen(url: str, on_hint: Callable[[str], None]) -> NoReturn:
     try:
         connection.add_termination_listener(terminated)
         await connection.add_listener(CHANNEL, received)
+        # For whatever was announced while nobody listened.
+        on_hint("")
         while not lost.is_set():
             try:
                 await asyncio.wait_for(lost.wait(), LISTENER_CHECK_SECONDS)

@@ -8,7 +8,7 @@ from functools import cached_property
 from ...storage import rows
 from ...storage.conditions import Condition, Conditions, hold
 from ...storage.rows import Slice
-from ..feed_cursors import Position, parse_cursor, require_resumable
+from ..feed_cursors import Cursor, Position, Visit, beginning, parse_cursor, require_resumable
 from ..filters import EventFilter, conditions_of
 from ..identity import Permission
 from ..ids import kind_of
@@ -90,10 +90,14 @@ class EventReads(WorkflowReads):
     ) -> Page[Event]:
         """The tenant's feed, oldest first."""
         conditions, window = self._feed_conditions(filter), Window(first, after)
-        size, start = window.size(self.limits), 0 if after is None else (await self._feed_start(after)).number
+        size, start = (
+            window.size(self.limits),
+            await beginning(self._link) if after is None else parse_cursor(after),
+        )
         head = await self._node.feed.head_now()
-        page = window.page(await self._events_after(start, conditions, size + 1), size, event_cursor)
-        # A poller that finds nothing still moves on, or its cursor would expire in a quiet week.
+        found, visit = await self._events_after(start, conditions, size + 1)
+        page = window.page(found, size, lambda event: visit.cursor(Position.of(event)))
+        # A poller that finds nothing still moves on, so that it never reads the same stretch twice.
         return replace(page, end_when_empty=after if page.has_next_page else head.cursor())
 
     def _feed_conditions(self, filter: EventFilter | None) -> Conditions:
@@ -104,17 +108,14 @@ class EventReads(WorkflowReads):
             *conditions_of(filter, self.limits),
         ]
 
-    async def _feed_start(self, after: str) -> Position:
-        position, _ = parse_cursor(after)
-        await require_resumable(self._link, position, self._node.cursor_lifetime)
-        return position
-
-    async def _events_after(self, position: int, conditions: Conditions, limit: int) -> list[Event]:
-        later = [*conditions, Condition("position", ">", position)]
-        return [
-            Event(*row)
-            for row in await rows.matching(self._link, EVENT, later, Slice("position", False, limit))
-        ]
+    async def _events_after(
+        self, start: Cursor, conditions: Conditions, limit: int
+    ) -> tuple[list[Event], Visit]:
+        later = [*conditions, Condition("position", ">", start.position.number)]
+        found = await rows.matching(self._link, EVENT, later, Slice("position", False, limit))
+        events = [Event(*row) for row in found]
+        first = events[0] if events else None
+        return events, await require_resumable(self._link, start, first, self._node.cursor_lifetime)
 
 
 comment_cursor = COMMENTS.cursor

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from ...storage.conditions import hold
 from ..feed import Listener, Topic, one, standing, tenant_events
-from ..feed_cursors import Position, require_resumable
+from ..feed_cursors import Cursor, Position, parse_cursor
 from ..filters import EventFilter, TaskFilter, conditions_of
 from ..orders import TaskOrder, task_ordering
 from ..pages import Window
@@ -51,7 +51,7 @@ class Live(EventReads, TaskCounts):
         last = None
         with self._listening(list_topics(self._rights, inbox=True)) as listener:
             while True:
-                _drain(listener)
+                listener.reset()
                 self._node.feed.follow(listener, list_topics(await self.viewer(), inbox=True))
                 if (count := await self.count(filter, inbox=True)) != last:
                     yield (last := count)
@@ -78,22 +78,25 @@ class Live(EventReads, TaskCounts):
     ) -> AsyncGenerator[Event]:
         """Each event after the cursor, or else from now on, once. A slow reader catches up from the table."""
         conditions, feed = self._feed_conditions(filter), self._node.feed
-        position = await feed.head_now() if after is None else await self._feed_start(after)
+        position, _, visit = Cursor(await feed.head_now()) if after is None else parse_cursor(after)
         with self._listening([tenant_events(self.identity.tenant)]) as listener:
             listener.missed = True
             while True:
-                if listener.missed:
-                    listener.missed = False
-                    await require_resumable(self._link, position, self._node.cursor_lifetime)
-                    while events := await self._events_after(position.number, conditions, CATCH_UP_BATCH):
-                        for event in events:
-                            position = Position.of(event)
-                            yield event
-                elif listener.notices:
+                if listener.notices:
                     event = listener.notices.popleft().event
                     if (event.position or 0) > position.number:
                         position = Position.of(event)
                         if hold(conditions, event):
+                            yield event
+                elif listener.missed:
+                    listener.reset()
+                    more = True
+                    while more:
+                        start = Cursor(position, visit=visit)
+                        events, visit = await self._events_after(start, conditions, CATCH_UP_BATCH)
+                        more = len(events) == CATCH_UP_BATCH
+                        for event in events:
+                            position = Position.of(event)
                             yield event
                 else:
                     await listener.bell.wait()
@@ -114,10 +117,12 @@ class Live(EventReads, TaskCounts):
                     yield current
                 while not (
                     listener.missed
+                    or listener.announced
                     or any(hold(self._rights.visible_events, n.event) for n in listener.notices)
                 ):
+                    listener.reset()
                     await listener.bell.wait()
-                _drain(listener)
+                listener.reset()
 
     @contextmanager
     def _listening(self, topics: Collection[Topic]) -> Generator[Listener]:
@@ -127,9 +132,3 @@ class Live(EventReads, TaskCounts):
             yield listener
         finally:
             self._node.feed.follow(listener, ())
-
-
-def _drain(listener: Listener) -> None:
-    """For those that read afresh, whatever the notices were."""
-    listener.clear()
-    listener.missed = False

@@ -1,6 +1,7 @@
 """Keeping one client's list of tasks equal to what a fresh query would give."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
@@ -13,12 +14,11 @@ from ..feed import (
     Listener,
     Notice,
     Topic,
-    is_announcement,
     principal_tasks,
     standing,
     tenant_tasks,
 )
-from ..feed_cursors import Position, parse_cursor, require_resumable
+from ..feed_cursors import Cursor, Position, parse_cursor, require_resumable
 from ..node import Node
 from ..pages import Ordering
 from ..records import EVENT, TASK, Event, Task
@@ -27,7 +27,9 @@ from ..terms import Searchable
 from ..viewer import Viewer
 
 REPLAY_BATCH = 200
-REMEMBERED = 1000
+# Further behind than this, reading the list again costs far less than a replay.
+MOST_REPLAYED = 10_000
+REMEMBERED = 200
 
 
 class TaskListChange(Struct, frozen=True, gc=False):
@@ -70,69 +72,84 @@ class LiveList:
 
     async def changes(self, after: str | None) -> AsyncGenerator[TaskListChange]:
         feed, listener = self._node.feed, self._listener
-        start, digest = parse_cursor(after) if after is not None else (None, None)
+        start = None if after is None else parse_cursor(after)
         try:
             await self._follow()
-            seen = feed.position.number
-            if start is not None and digest == self._viewer.rights_digest and await self._resumable(start):
-                async for notice in self._missed(start.number, seen):
-                    if change := self._change(notice):
-                        yield change
-                seen = max(seen, start.number)
-            else:
-                yield self._resync()
+            seen, stale = 0, True
+            if start is not None:
+                # Again, since an absence may be announced between reading the rights and listening.
+                await self._follow()
+                end = feed.position.number
+                with suppress(CursorExpired):
+                    async for notice in self._missed(start, end):
+                        if change := self._change(notice):
+                            yield change
+                    # The cursor may come from a node that is ahead of this one.
+                    seen, stale = max(end, start.position.number), False
             while True:
-                await listener.bell.wait()
-                while listener.notices or listener.missed:
-                    notice = None if listener.missed else listener.notices.popleft()
-                    if notice is None or is_announcement(notice.event):
-                        if await self._follow() or notice is None:
-                            seen = 0
-                            yield self._resync()
-                    elif (notice.event.position or 0) > seen and (change := self._change(notice)):
-                        yield change
-                if len(self._sent) > REMEMBERED or not listener.notices:
-                    self._sent = {}
+                if stale or listener.missed or listener.announced:
+                    seen, stale = 0, False
+                    yield await self._resync()
+                elif listener.notices:
+                    notice = listener.notices.popleft()
+                    if (notice.event.position or 0) > seen and (change := self._change(notice)):
+                        # An absence ends by the clock, a moment before that is announced.
+                        stale = bool(self._viewer.covering) and not await self._same_rights()
+                        if not stale:
+                            yield change
+                else:
+                    await listener.bell.wait()
         finally:
             feed.follow(listener, ())
 
-    async def _follow(self) -> bool:
-        """Listen under the rights that the caller has now, and say whether those have changed."""
-        old, feed = vars(self).get("_viewer"), self._node.feed
+    async def _follow(self) -> None:
+        """Listen under the rights that the caller has now."""
         self._viewer = viewer = await self._read_viewer()
         self._conditions = [*(viewer.inbox if self._inbox else viewer.visible_tasks), *self._narrowing]
-        feed.follow(self._listener, list_topics(viewer, self._inbox))
-        if old is None:
-            # An absence may have been announced between reading the rights and listening.
-            await self._follow()
-        return old is not None and old.rights_digest != viewer.rights_digest
+        self._node.feed.follow(self._listener, list_topics(viewer, self._inbox))
 
-    def _resync(self) -> TaskListChange:
-        self._listener.clear()
-        self._listener.missed = False
+    async def _same_rights(self) -> bool:
+        return (await self._read_viewer()).rights_digest == self._viewer.rights_digest
+
+    async def _resync(self) -> TaskListChange:
+        self._listener.announced = True
+        while self._listener.announced:
+            self._listener.reset()
+            await self._follow()
+        self._listener.reset()
+        self._sent.clear()
         return TaskListChange("RESYNC", self._node.feed.position.cursor(self._viewer.rights_digest))
 
-    async def _resumable(self, start: Position) -> bool:
-        try:
-            await require_resumable(self._node.database, start, self._node.cursor_lifetime)
-        except CursorExpired:
-            return False
-        return True
-
-    async def _missed(self, start: int, end: int) -> AsyncGenerator[Notice]:
-        viewer, width = self._viewer, len(EVENT.names)
+    async def _missed(self, cursor: Cursor, end: int) -> AsyncGenerator[Notice]:
+        """Raises CursorExpired where the list must be read again."""
+        database, viewer, width = self._node.database, self._viewer, len(EVENT.names)
         tenant = None if viewer.spans_tasks and not self._inbox else viewer.tenant
         audience = None if viewer.manages_tasks and not self._inbox else list(viewer.audience)
-        while start < end:
-            rows = await stored.replay(
-                self._node.database, EVENT, TASK, (start, end), tenant, audience, REPLAY_BATCH
+        span, user = (cursor.position.number, end), (viewer.tenant, viewer.user)
+        count, announced = (
+            await stored.survey(database, span, tenant, user, MOST_REPLAYED + 1)
+            if span[0] < end
+            else (0, False)
+        )
+        if count > MOST_REPLAYED or announced or cursor.rights_digest != viewer.rights_digest:
+            raise CursorExpired("The list must be read again.")
+        while True:
+            span = (cursor.position.number, end)
+            rows = (
+                await stored.replay(database, EVENT, TASK, span, tenant, audience, REPLAY_BATCH)
+                if count
+                else ()
             )
-            for row in rows:
-                event = Event(*row[:width])
-                start = event.position or end
-                yield Notice(event, Searchable(Task(*row[width:])))
+            notices = [Notice(Event(*row[:width]), Searchable(Task(*row[width:]))) for row in rows]
+            first = notices[0].event if notices else None
+            await require_resumable(database, cursor, first, self._node.cursor_lifetime)
+            if viewer.covering and not await self._same_rights():
+                raise CursorExpired("An absence has ended.")
+            for notice in notices:
+                yield notice
             if len(rows) < REPLAY_BATCH:
                 return
+            cursor = Cursor(Position.of(notices[-1].event))
 
     def _change(self, notice: Notice) -> TaskListChange | None:
         event, searchable = notice
@@ -145,7 +162,10 @@ class LiveList:
         belongs = hold(self._conditions, searchable)
         if not belongs and not self._could_be_listed(event, task):
             return None
+        self._sent.pop(task.id, None)
         self._sent[task.id] = task.version
+        if len(self._sent) > REMEMBERED:
+            del self._sent[next(iter(self._sent))]
         cursor = Position.of(event).cursor(viewer.rights_digest)
         if belongs:
             return TaskListChange("UPSERT", cursor, task, self._ordering.cursor(task))
