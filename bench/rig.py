@@ -8,16 +8,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import uuid4
 
-from taskinbox.engine import Engine, Subject
+from taskinbox.engine import Engine, Subject, read_definition
 
 from . import people
-from .data import seeds, workflows
+from .data import chores, seeds, workflows
 from .data.databases import Databases, connected
 from .measuring import rate_of
 from .processes import running, serving
 from .report import Report, say
 
 TASKINBOX = Path(sys.executable).with_name("taskinbox")
+_CHORES = [read_definition(source) for source in chores.SOURCES]
 
 
 @dataclass
@@ -64,7 +65,7 @@ class Rig:
                 yield server
 
 
-async def open_tasks(url, tenant, roles, key=workflows.KEYS[0], *, definitions=(), payload=None):
+async def open_tasks(url, tenant, roles, key=workflows.KEYS[0], *, payload=None):
     """Starts a workflow for each role, and gives the `id` and `workflow_id` of their tasks in that order."""
     started, chance = {}, random.Random(0)
 
@@ -79,8 +80,10 @@ async def open_tasks(url, tenant, roles, key=workflows.KEYS[0], *, definitions=(
         started[place] = workflow.id
 
     async with Engine(url) as engine:
-        await engine.register(definitions, tenant=tenant)
+        await engine.register(_CHORES, tenant=tenant)
         await rate_of([engine.acting_as(people.starter(0, tenant))] * 200, enumerate(roles), start)
+        # Puts their events in the feed now, so that no later subscriber is told of them.
+        await engine.acting_as(people.manager(tenant)).live_cursor()
     return await tasks_of(url, tenant, [started[place] for place in sorted(started)])
 
 

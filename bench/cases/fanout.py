@@ -59,7 +59,7 @@ class Team:
         self._unaware, self._told = set(range(SOCKETS_A_ROLE)), asyncio.Event()
 
     async def change(self, connection):
-        self.priority = self.priority % 100 + 1
+        self.priority = 2 if self.priority == 1 else 1
         self._unaware = set(range(SOCKETS_A_ROLE))
         self._told.clear()
         request = self._api.change(self)
@@ -90,6 +90,10 @@ class Team:
 class Audience:
     def __init__(self, server, teams, delays):
         self._server, self._teams, self._delays = server, teams, delays
+        self.idle_kib = server.memory_kib()
+
+    def kib_a_socket(self):
+        return (self._server.memory_kib() - self.idle_kib) / SOCKETS
 
     async def wave(self):
         """Changes every role's task, and returns when every socket has heard."""
@@ -129,7 +133,7 @@ class Audience:
 
 
 @asynccontextmanager
-async def _audience(api, url, server):
+async def _audience(api, url, start):
     tenant, delays, sockets = scratch_tenant(), Timings(), []
     tasks = await open_tasks(url, tenant, people.ROLES)
     teams = [
@@ -141,14 +145,15 @@ async def _audience(api, url, server):
         user, receive = people.worker(team.role, tenant, number), partial(team.receive, number)
         sockets.append(await subscribe(server.port, user, api.subscription, receive, **api.variables(team)))
 
-    try:
-        await rate_of(range(50), product(range(SOCKETS_A_ROLE), teams), join)
+    async with start(url) as server:
         audience = Audience(server, teams, delays)
-        await audience.all_told()
-        yield audience
-    finally:
-        for socket in sockets:
-            socket.close()
+        try:
+            await rate_of(range(50), product(range(SOCKETS_A_ROLE), teams), join)
+            await audience.all_told()
+            yield audience
+        finally:
+            for socket in sockets:
+                socket.close()
 
 
 async def fanout_vs_strawberry(rig):
@@ -156,23 +161,19 @@ async def fanout_vs_strawberry(rig):
     async with AsyncExitStack() as stack:
         sides = {"ours": (Ours(), rig.server)} | ({} if rig.alone else {"theirs": (Theirs(), strawberry)})
         for side, (api, start) in sides.items():
-            server = await stack.enter_async_context(start(url))
-            audience = await stack.enter_async_context(_audience(api, url, server))
+            audience = await stack.enter_async_context(_audience(api, url, start))
             contenders[side] = partial(audience.deliveries_a_second, rig.sized(3, 1))
         rates = await in_turn(rig.sized(5, 1), contenders)
     rig.report.ratio("fanout_vs_strawberry", rates["ours"], rates.get("theirs"))
 
 
 async def sockets(rig):
-    url = await rig.large()
-    async with rig.server(url) as server:
-        idle = server.memory_kib()
-        async with _audience(Ours(), url, server) as audience:
-            await audience.wave()
-            connected = server.memory_kib()
-            delays = await audience.delays_at_a_steady_rate(rig.sized(20, 5))
-    rig.report.figure("Memory of an idle process", idle / 1024, "MiB", 150)
-    rig.report.figure("Memory of an idle socket", (connected - idle) / SOCKETS, "KiB", 100)
+    async with _audience(Ours(), await rig.large(), rig.server) as audience:
+        await audience.wave()
+        kib_a_socket = audience.kib_a_socket()
+        delays = await audience.delays_at_a_steady_rate(rig.sized(20, 5))
+    rig.report.figure("Memory of an idle process", audience.idle_kib / 1024, "MiB", 150)
+    rig.report.figure("Memory of an idle socket", kib_a_socket, "KiB", 100)
     name = f"From command to client, {SOCKETS:,} sockets, {CHANGES_A_SECOND} changes a second"
     rig.report.figure(f"{name}, median", delays.median_ms, "ms")
     rig.report.figure(f"{name}, p99", delays.p99_ms, "ms", 100)

@@ -7,29 +7,20 @@ from typing import Any, NamedTuple
 
 from taskinbox.engine import Assignment, TaskFilter
 
-from ..data import bulky, workflows
-from ..data.chores import plain_task
+from ..data import workflows
+from ..data.chores import BULKY, FAILING, LARGE_PAYLOAD, SIGNALLED
 
-ROLE, USER, BULK = bulky.ROLE, "manager", 200
+USER, BULK = "manager", 200
 LATER = datetime.now(UTC) + timedelta(days=30)
-REVIEW, SIGNALLED, FAILING = workflows.KEYS[0], "signalled", "failing"
-SOURCES = [
-    bulky.SOURCE,
-    workflows.source(SIGNALLED, [{"id": "wait", "type": "signal", "signal": "paid", "next": "approved"}]),
-    # The newer version fails for want of a priority, until it is migrated to the older.
-    *(
-        workflows.source(FAILING, [plain_task(ROLE, priority=priority)], version=version)
-        for version, priority in ((1, 50), (2, "${state.priority}"))
-    ),
-]
-_REQUEST = workflows.request(random.Random(0), ROLE)
+REVIEW = workflows.KEYS[0]
+_REQUEST = workflows.request(random.Random(0), "team")
 _OTHERS = {"roles": ["others"]}
 
 
 class Mutation(NamedTuple):
     field: str
     given: Callable[[Any], dict[str, Any]]
-    """The input for a subject: a fresh `task` of a fresh `workflow`, a unique `key`, and what `before` gave."""
+    """The input for a subject: a fresh `task` and `workflow`, a unique `key`, and what `before` `made`."""
     call: Callable[[Any, Any], Any]
     selection: str
     expected: Any
@@ -171,7 +162,7 @@ MUTATIONS = [
     _REASSIGN,
     _COMPLETE,
     _completing(" without `wait`", workflows.APPROVAL, False),
-    _completing(" with 256 KiB", bulky.PAYLOAD, True, bulky.KEY),
+    _completing(" with 256 KiB", LARGE_PAYLOAD, True, BULKY),
     Mutation(
         "taskCreate",
         _keyed(lambda _: {"title": "Call back", "assign": _OTHERS, "decisions": [{"name": "done"}]}),
@@ -181,7 +172,7 @@ MUTATIONS = [
         key=None,
     ),
     _DRAFT,
-    _drafting(" with 256 KiB", bulky.PAYLOAD, bulky.KEY),
+    _drafting(" with 256 KiB", LARGE_PAYLOAD, BULKY),
     _undoing(_DRAFT, "taskDiscardDraft", _on(), lambda c, it: c.discard_draft(it.task)),
     Mutation(
         "taskUpdate",
@@ -195,7 +186,7 @@ MUTATIONS = [
     COMMENT,
     *map(_in_bulk, (CLAIM, _REASSIGN, _COMPLETE)),
     _starting("", REVIEW, _REQUEST),
-    _starting(" with 256 KiB", bulky.KEY, bulky.PAYLOAD),
+    _starting(" with 256 KiB", BULKY, LARGE_PAYLOAD),
     _steering(
         "workflowSignal",
         _keyed(_on_workflow(name="paid")),

@@ -5,15 +5,15 @@ from typing import Any
 from uuid import uuid4
 
 import msgspec
-from taskinbox.engine import Engine, read_definition
+from taskinbox.engine import Engine
 
 from .. import people
 from ..clients.http import connections, mutation, post, result_of
-from ..data import bulky
+from ..data.chores import BULKY, LARGE_PAYLOAD, ROLE
 from ..data.databases import scratch_tenant
 from ..measuring import Timings, require
 from ..rig import open_tasks
-from .mutation_list import MUTATIONS, REVIEW, ROLE, SOURCES, USER
+from .mutation_list import MUTATIONS, REVIEW, USER
 
 WARM_UP = 3
 
@@ -29,10 +29,10 @@ class Subject:
 
 async def prepare(url, command, count):
     """A manager in a new tenant, and subjects that are ready for the command."""
-    boss, definitions = people.manager(scratch_tenant(), USER, [ROLE]), list(map(read_definition, SOURCES))
+    boss = people.manager(scratch_tenant(), USER, [ROLE])
     roles = [ROLE] * count * command.tasks if command.key else []
-    payload = {REVIEW: None, bulky.KEY: bulky.PAYLOAD}.get(command.key, {})
-    tasks = await open_tasks(url, boss.tenant, roles, command.key, definitions=definitions, payload=payload)
+    payload = {REVIEW: None, BULKY: LARGE_PAYLOAD}.get(command.key, {})
+    tasks = await open_tasks(url, boss.tenant, roles, command.key, payload=payload)
     subjects = [Subject(*task) for task in tasks] or [Subject() for _ in range(count)]
     if command.tasks > 1:
         subjects = [Subject(each=subjects[first::count]) for first in range(count)]

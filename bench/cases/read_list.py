@@ -68,7 +68,7 @@ def _showing(name, selection):
     return Read(f"inbox {name}", USERS, f"{{ inbox(first: 50) {{ nodes {{ {FIELDS} {selection} }} }} }}")
 
 
-PLAIN = page("inbox, 20 roles", USERS)
+PLAIN = page("inbox, roles: 20", USERS)
 FINDING = {
     "a common word": {"search": workflows.COMMON_WORD},
     "a rare word": {"search": workflows.RARE_WORD},
@@ -106,13 +106,13 @@ def _filters(task):
 
 
 def _inboxes(task):
-    yield from (page(f"inbox, {n} roles", people.members(10, n)) for n in (1, 500))
+    yield from (page(f"inbox, roles: {n}", people.members(10, n)) for n in (1, 500))
     for order in get_args(TaskOrder):
         yield page(f"inbox by {order}", USERS, order=order)
         yield page(f"inbox by {order}, from the end", USERS, order=order, end="last")
     yield from (page(f"inbox, filter: {name}", USERS, given) for name, given in _filters(task)[0].items())
     yield page("inbox, filter: a word that no task has", USERS, {"search": "xylophone"})._replace(finds=False)
-    yield from (count(f"inbox count, {n} roles", people.members(10, n)) for n in (1, 20, 500))
+    yield from (count(f"inbox count, roles: {n}", people.members(10, n)) for n in (1, 20, 500))
     yield from (facets(f"inbox facets by {by}", USERS, [by]) for by in (*_SIDEBAR, "STATUS"))
     yield facets("inbox facets by QUEUE", USERS, ["QUEUE"])._replace(finds=False)
     yield facets("inbox facets of a sidebar", USERS)
@@ -141,10 +141,11 @@ def _task_lists(task):
         yield count(f"tasks of {who}, count of open", users, {"status": ["OPEN"]}, field="tasks")
         yield facets(f"tasks of {who}, facets by STATUS", users, ["STATUS"], field="tasks")
     for by in ([], ["DEFINITION", "STEP"], ["ASSIGNEE"]):
+        figures = "open overdue completed medianTime p90Time"
         yield Read(
             f"taskStatistics by {' and '.join(by) or 'nothing'}",
             MANAGER,
-            f"{{ taskStatistics(groupBy: [{' '.join(by)}]) {{ open overdue completed medianTime p90Time }} }}",
+            f"{{ taskStatistics(groupBy: [{' '.join(by)}]) {{ {figures} }} }}",
             lambda caller, by=by: caller.statistics(by),
         )
 
@@ -198,7 +199,7 @@ def _singles(task):
     yield single("workflow", f'id: "{workflow}"', "id status state", lambda caller: caller.workflow(workflow))
     history = "id tasks { nodes { id status } } history { nodes { type at } }"
     yield single("workflow", f'id: "{workflow}"', history, note=" with tasks and history")
-    yield single("viewer", "", "user roles standsInFor")
+    yield single("viewer", "", "user permissions standsInFor")
     forms = f"id startForm {{ {FORM} }} taskSteps {{ decisions {{ form {{ {FORM} }} }} }}"
     yield single(
         "definition", f'key: "{key}"', forms, lambda caller: caller.definition(key), note=" with forms"

@@ -2,11 +2,11 @@
 
 from itertools import cycle
 
-from taskinbox.engine import Engine, FacetCount, Page, Statistics, Violation, read_definition
+from taskinbox.engine import Engine, FacetCount, Page, Statistics, Violation
 
 from .. import people
 from ..clients.http import connections, post, result_of
-from ..data import bulky
+from ..data.chores import BULKY, LARGE_PAYLOAD, ROLE
 from ..data.databases import connected, scratch_tenant
 from ..measuring import Timings, for_seconds, require
 from ..rig import open_tasks
@@ -97,9 +97,8 @@ async def skewed(rig):
 
 
 async def large_payloads(rig):
-    url, boss = await rig.large(), people.manager(scratch_tenant(), roles=[bulky.ROLE])
-    definitions, payload = [read_definition(bulky.SOURCE)], bulky.PAYLOAD
-    tasks = await open_tasks(url, boss.tenant, range(50), bulky.KEY, definitions=definitions, payload=payload)
+    url, boss = await rig.large(), people.manager(scratch_tenant(), roles=[ROLE])
+    tasks = await open_tasks(url, boss.tenant, range(50), BULKY, payload=LARGE_PAYLOAD)
     id, workflow = tasks[0]
     reads = [
         read_list.page("inbox without data", [boss]),
@@ -115,7 +114,10 @@ async def large_payloads(rig):
             "workflow", f'id: "{workflow}"', "id state", lambda caller: caller.workflow(workflow)
         ),
         read_list.validation(
-            "validateStart", f'key: "{bulky.KEY}"', payload, lambda c: c.validate_start(bulky.KEY, payload)
+            "validateStart",
+            f'key: "{BULKY}"',
+            LARGE_PAYLOAD,
+            lambda c: c.validate_start(BULKY, LARGE_PAYLOAD),
         ),
     ]
     await _sweep(

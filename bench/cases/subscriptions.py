@@ -128,9 +128,10 @@ async def _in_python(url, subscription, boss, subjects):
 
 async def subscriptions(rig):
     url, cells, count = await rig.large(), {}, WARM_UP + rig.sized(40, 5)
+    prepared = {each: await prepare(url, each.cause, count) for each in rig.chosen(SUBSCRIPTIONS)}
     async with rig.server(url) as server:
-        for each in rig.chosen(SUBSCRIPTIONS):
-            timings = await _over_socket(server, each, *await prepare(url, each.cause, count))
+        for each in prepared:
+            timings = await _over_socket(server, each, *prepared[each])
             cells[each.name] = timings.cells("WebSocket")
     for each in rig.chosen(SUBSCRIPTIONS):
         timings = await _in_python(url, each, *await prepare(url, each.cause, count))

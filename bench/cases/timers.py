@@ -5,20 +5,16 @@ import random
 import time
 from datetime import UTC, datetime, timedelta
 
-from taskinbox.engine import read_definition
-
 from .. import people
 from ..clients.http import connections, mutation, post
 from ..clients.sockets import subscribe
-from ..data import workflows
-from ..data.chores import plain_task
+from ..data.chores import DEADLINE
 from ..data.databases import connected, scratch_tenant
 from ..measuring import Timings, require
 from ..rig import open_tasks
 from .commands import complete, completion
 
-KEY, PATIENCE_SECONDS = "deadline", 600
-_SOURCE = workflows.source(KEY, [plain_task("sleepers", due={"at": "${state.at}", "next": "rejected"})])
+PATIENCE_SECONDS = 600
 _START = mutation("workflowStart", "workflow { id }")
 _EXPIRIES = "subscription { events(filter: { types: [TASK_EXPIRED] }) { workflowId at } }"
 
@@ -26,12 +22,12 @@ _EXPIRIES = "subscription { events(filter: { types: [TASK_EXPIRED] }) { workflow
 async def timers(rig):
     url, boss, expiries = await rig.large(), people.manager(scratch_tenant()), asyncio.Queue()
     chance, fired, heard = random.Random(0), Timings(), Timings()
-    await open_tasks(url, boss.tenant, [], definitions=[read_definition(_SOURCE)])
+    await open_tasks(url, boss.tenant, [])
     async with rig.server(url) as server, connections(server.port) as [connection]:
         socket = await subscribe(server.port, boss, _EXPIRIES, expiries.put_nowait)
         for number in range(rig.sized(30, 8)):
             due = datetime.now(UTC) + timedelta(seconds=chance.uniform(0.1, 1.3))
-            given = {"key": KEY, "payload": {"at": due}, "idempotencyKey": str(number)}
+            given = {"key": DEADLINE, "payload": {"at": due}, "idempotencyKey": str(number)}
             started = await connection.ask(post(_START, boss, input=given))
             event = await asyncio.wait_for(expiries.get(), PATIENCE_SECONDS)
             heard.append((datetime.now(UTC) - due).total_seconds())
@@ -65,7 +61,7 @@ async def timer_flood(rig):
     url, tenant, count = await rig.large(), scratch_tenant(), rig.sized(100_000, 10_000)
     worker, timings = people.worker(people.ROLES[0], scratch_tenant()), Timings()
     ahead = {"at": (datetime.now(UTC) + timedelta(days=1)).isoformat()}
-    await open_tasks(url, tenant, range(count), KEY, definitions=[read_definition(_SOURCE)], payload=ahead)
+    await open_tasks(url, tenant, range(count), DEADLINE, payload=ahead)
     tasks = await open_tasks(url, worker.tenant, worker.roles * (count // 20))
     async with rig.server(url) as server, connected(url) as database:
         await _make_due(database, tenant)

@@ -47,14 +47,14 @@ def _task(id):
     }
 
 
-def source(key, steps, *, version=1, **start):
+def source(key, steps, start=None, **more):
     """A definition's text. It begins with its first step, and may end as approved or rejected."""
     ends = [{"id": end, "type": "end"} for end in ("approved", "rejected") if end in json.dumps(steps)]
-    start = {**start, "next": steps[0]["id"]}
-    return json.dumps({"key": key, "version": version, "title": key, "start": start, "steps": steps + ends})
+    start = {**(start or {}), "next": steps[0]["id"]}
+    return json.dumps({"key": key, "version": 1, "title": key, "start": start, "steps": steps + ends, **more})
 
 
-def review_source(key, version=1):
+def review_source(key):
     triage = {
         "id": "triage",
         "type": "route",
@@ -64,7 +64,7 @@ def review_source(key, version=1):
     properties = {name: {"type": kind} for name, kind in _REQUEST.items()}
     payload = {"type": "object", "required": list(_REQUEST), "properties": properties}
     steps = [triage, _task("review"), _task("escalate")]
-    return source(key, steps, version=version, payload=payload, title="${state.title}")
+    return source(key, steps, {"payload": payload, "title": "${state.title}"})
 
 
 def reviews():
