@@ -65,6 +65,8 @@ class Engine:
     async def __aenter__(self) -> Self:
         await self._database.open()
         try:
+            if not await runs.has_tables(self._database):
+                raise RuntimeError("The database has no taskinbox tables. Run `taskinbox migrate` first.")
             await self.register(self._definitions)
             await self.node.start()
         except BaseException:

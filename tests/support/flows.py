@@ -1,10 +1,8 @@
 """Small definitions written as Python values, and a cast of callers who drive them."""
 
-import asyncio
 import json
 from itertools import count
 
-from support.nodes import PATIENCE_SECONDS
 from taskinbox.engine import Identity, Permission, TaskFilter, read_definition
 
 ADMIN = Identity("admin", permissions=[each for each in Permission if each != Permission.ALL_TENANTS])
@@ -60,14 +58,6 @@ def route(id, when, next, otherwise):
 
 def signal(id, name, next="done", **parts):
     return {"id": id, "type": "signal", "signal": name, "next": next, **parts}
-
-
-async def until(check):
-    """Polls until `await check()` gives something true, and returns it."""
-    async with asyncio.timeout(PATIENCE_SECONDS):
-        while not (result := await check()):  # noqa: ASYNC110 - another process makes it true
-            await asyncio.sleep(0.01)
-    return result
 
 
 class Office:

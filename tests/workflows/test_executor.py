@@ -5,7 +5,8 @@ import time
 from datetime import timedelta
 
 import pytest
-from support.flows import due, key, task, until
+from support.flows import due, key, task
+from support.waiting import until
 from taskinbox.engine import Definition, executor, waiters
 
 FAULT = "The server could not apply it."

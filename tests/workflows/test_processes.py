@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 from support.clients import api_at
-from support.flows import Case, key, until
+from support.flows import Case, key
 from support.nodes import TASKINBOX, Node, bearer, eventually, free_port, token
+from support.waiting import until
 from taskinbox.engine import TaskFilter
 
 FORM = "{ inbox { nodes { id decisions { form { fields { label } } } } } }"

@@ -1,7 +1,8 @@
 from datetime import timedelta
 
 import pytest
-from support.flows import BROKEN, due, fork, join, key, task, until
+from support.flows import BROKEN, due, fork, join, key, task
+from support.waiting import until
 from taskinbox.engine import AlreadyClaimed, TaskNotOpen
 
 HOUR = timedelta(hours=1)

@@ -8,7 +8,8 @@ from sqlalchemy import make_url, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncSession, create_async_engine
 from sqlalchemy.pool import NullPool
-from support.flows import ADMIN, Case, document, due, key, signal, task, until
+from support.flows import ADMIN, Case, document, due, key, signal, task
+from support.waiting import until
 from taskinbox.engine import (
     AlreadyClaimed,
     Assignment,
