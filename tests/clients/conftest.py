@@ -1,6 +1,5 @@
 """One server for each test file, a tenant for each test, and the React example built and served beside it."""
 
-import os
 import shutil
 import uuid
 from contextlib import ExitStack
@@ -10,8 +9,8 @@ from pathlib import Path
 import pytest
 from clients.colleague import Colleague
 from clients.react_inbox import Window
-from playwright.sync_api import sync_playwright
 from support import nodes
+from support.browser import chromium
 from support.nodes import CHECKOUT, EXAMPLES, Node, free_port
 from support.npm import REACT_INBOX, node_modules, run
 
@@ -59,9 +58,8 @@ def site(built_app, node):
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        path = os.environ.get("TASKINBOX_TEST_CHROMIUM") or shutil.which("chromium")
-        yield playwright.chromium.launch(executable_path=path)
+    with chromium() as running:
+        yield running
 
 
 @pytest.fixture

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from playwright.sync_api import expect
 from support.clients import read
 
-PATIENCE_MS = 30_000
-expect.set_options(timeout=PATIENCE_MS)
-
 # The browser itself reports requests that fail, and some tests make them fail.
 NETWORK_NOISE = ("Failed to load resource", "WebSocket connection to")
 
@@ -30,7 +27,6 @@ class Typed:
 class Window:
     def __init__(self, page, token):
         self.page, self.token, self.complaints = page, token, []
-        page.set_default_timeout(PATIENCE_MS)
         self.titles = page.get_by_role("list", name="Tasks").locator("span")
         self.connection = page.locator("nav").get_by_role("status")
         self.pane = page.get_by_role("main")
@@ -42,6 +38,11 @@ class Window:
     def _note(self, message):
         if message.type in ("warning", "error") and not message.text.startswith(NETWORK_NOISE):
             self.complaints.append(message.text)
+
+    def sign_in(self, token):
+        if token != self.token:
+            self.token = token
+            self.page.reload()
 
     def open_start(self, key):
         self.page.get_by_label("Start a workflow").select_option(key)

@@ -152,22 +152,23 @@ def test_the_journeys_take_every_decision_of_every_example():
 @pytest.mark.parametrize(("key", "values", "decisions", "outcome", "state"), JOURNEYS)
 def test_a_journey_through_an_example(window, token, workflow, key, values, decisions, outcome, state):
     rights = {"roles": ["finance", "controllers", "legal", "directors"], "queues": ["security"]}
-    people = {name: window(token(name, **rights)) for name in {"ann", *(each[0] for each in decisions)}}
-    ann = people["ann"]
-    ann.open_start(key)
-    ann.pane.get_by_text("Subject", exact=True).click()
+    tokens = {name: token(name, **rights) for name in ("ann", "bob")}
+    inbox = window(tokens["ann"])
+    inbox.open_start(key)
+    inbox.pane.get_by_text("Subject", exact=True).click()
     for part in ("type", "key", "version"):
-        ann.pane.get_by_label(f"Subject {part}").fill(f"some-{part}")
-    ann.fill(values)
-    ann.accepted()
+        inbox.pane.get_by_label(f"Subject {part}").fill(f"some-{part}")
+    inbox.fill(values)
+    inbox.accepted()
 
     for name, step, decision, entered in decisions:
         tasks = workflow()["tasks"]["nodes"]
         [title] = [task["title"] for task in tasks if (task["step"], task["status"]) == (step, "OPEN")]
-        people[name].open_task(title, decision)
-        people[name].fill(entered)
-        people[name].accepted()
-        expect(people[name].titles.get_by_text(title)).to_have_count(0)
+        inbox.sign_in(tokens[name])
+        inbox.open_task(title, decision)
+        inbox.fill(entered)
+        inbox.accepted()
+        expect(inbox.titles.get_by_text(title)).to_have_count(0)
 
     ended = workflow()
     assert ended["outcome"] == outcome

@@ -11,6 +11,16 @@ from support.nodes import CHECKOUT
 from support.npm import node_modules, run
 
 PAGE = "docs/clients.md"
+SSE_THROUGH_EXPIRY = """
+import { createClient } from "graphql-sse";
+const tokens = process.argv.slice(1);
+const headers = () => ({ authorization: `Bearer ${tokens.shift()}` });
+const client = createClient({ url: process.env.ENDPOINT, headers, retry: async () => {} });
+for await (const { data } of client.iterate({ query: "subscription { inboxCountChanged }" })) {
+  console.log(JSON.stringify(data.inboxCountChanged));
+  if (tokens.length === 0) break;
+}
+"""
 
 
 def test_the_graphql_http_audit_passes_every_must_and_should(node, token):
@@ -62,3 +72,12 @@ def test_the_graphql_sse_client_subscribes(node, token, bob):
         bob.act("taskClaim", "Only")
         assert client.stdout.read() == "0\n"
     assert client.returncode == 0
+
+
+def test_the_graphql_sse_client_connects_again_when_its_token_expires(node, token, bob):
+    bob.create("Only")
+    tokens = token("ann", seconds=5), token("ann", roles=["finance"])
+    counts = run(
+        "node", "--input-type=module", "--eval", SSE_THROUGH_EXPIRY, *tokens, ENDPOINT=node.graphql_url
+    )
+    assert counts.split() == ["0", "1"]
