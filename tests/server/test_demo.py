@@ -5,7 +5,12 @@ import subprocess
 
 from support.nodes import TASKINBOX, Node, bearer, token
 
-EVERYTHING = "{ tasks(first: 200) { nodes { id status } } }"
+EVERYTHING = "{ tasks(first: 200) { nodes { id version status } } savedViews { id } }"
+FORMATS = """{
+  __type(name: "FieldFormat") { enumValues { name } }
+  definitions(first: 10) { nodes { startForm { fields { format } } } }
+  inbox(first: 20) { nodes { decisions { form { fields { format } } } } }
+}"""
 
 
 def test_a_newcomer_gets_tasks_tokens_and_a_query_and_keeps_them(tmp_path):
@@ -26,7 +31,11 @@ def test_a_newcomer_gets_tasks_tokens_and_a_query_and_keeps_them(tmp_path):
             assert (seen["viewer"]["user"], bool(person["description"])) == (person["name"], True)
             assert seen["inbox"]["totalCount"] > 0, person["name"]
 
-        before = node.ask(EVERYTHING, linked)
+        forms = node.ask(FORMATS, people[0]["token"])
+        shown = set(re.findall(r'"format": "(\w+)"', json.dumps(forms)))
+        assert shown == {format["name"] for format in forms["__type"]["enumValues"]}
+
+        before = node.ask(EVERYTHING, people[-1]["token"])
         node.process.send_signal(signal.SIGINT)
         assert node.process.wait(60) == 0
         assert not (tmp_path / "demo/postgres/postmaster.pid").exists()
@@ -34,7 +43,7 @@ def test_a_newcomer_gets_tasks_tokens_and_a_query_and_keeps_them(tmp_path):
         # As if the first run had been interrupted at the very end of seeding.
         (tmp_path / "demo/demo-seeded").unlink()
         node.start()
-        assert node.ask(EVERYTHING, linked) == before
+        assert node.ask(EVERYTHING, people[-1]["token"]) == before
         assert "Traceback" not in node.output
     assert (tmp_path / "demo/demo-secret").stat().st_mode & 0o077 == 0
 

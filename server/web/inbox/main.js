@@ -40,6 +40,13 @@ function showPlace() {
   });
 }
 
+if (!JSON.rawJSON) {
+  list.replaceChildren(
+    emptyState("warning", "This browser is too old", "It would round numbers. Please update it."),
+  );
+  throw new Error("The inbox needs JSON.rawJSON.");
+}
+
 applyTheme();
 list.replaceChildren(skeleton());
 showConnection(document.getElementById("connection"));

@@ -3,7 +3,7 @@
 const waiting = new Set();
 const listeners = [];
 
-export const isOnline = () => waiting.size === 0;
+const isOnline = () => waiting.size === 0;
 
 export function setReachable(part, reachable) {
   const wasOnline = isOnline();

@@ -13,6 +13,7 @@ export const session = new EventTarget();
 let accepted;
 let next = Promise.withResolvers();
 let offers = 0;
+let latestAccepted = 0;
 
 export const currentToken = async () => accepted ?? next.promise;
 
@@ -20,7 +21,8 @@ export const currentToken = async () => accepted ?? next.promise;
 export async function offerToken(token, keep) {
   const offer = ++offers;
   const { viewer: named } = await patiently(() => post(token, VIEWER));
-  if (offer !== offers) return;
+  if (offer < latestAccepted) return;
+  latestAccepted = offer;
   keep(token);
   if (viewer.user && (named.user !== viewer.user || named.tenant !== viewer.tenant)) {
     // What one person saw or began must never go on under another's name.

@@ -6,19 +6,19 @@ import { wallClock, withOffset } from "../ui/times.js";
 
 const DECIMAL_MARK = (1.5).toLocaleString().includes(",") ? "," : ".";
 
-/** What was typed and makes no value yet. A draft keeps `kept`, from which the control gets its text back. */
+/** What was typed and makes no value yet. A draft keeps the text, marked so that it is never taken for a value. */
 export class Unfinished {
-  constructor(message, kept = null) {
-    Object.assign(this, { message, kept });
+  constructor(message, text) {
+    Object.assign(this, { message, text });
   }
 
   toJSON() {
-    return this.kept;
+    return this.text ? { unfinishedText: this.text } : null;
   }
 }
 
 function typed(element, value, show, parse) {
-  element.value = value == null ? "" : show(value);
+  element.value = value == null ? "" : (value.unfinishedText ?? show(value));
   const shown = element.value;
   return {
     element,
@@ -55,7 +55,7 @@ const number = (inputmode) => (field, value) =>
   typed(
     line(field, { inputmode }),
     value,
-    (each) => (isNumber(each) ? JSON.stringify(each).replace(".", DECIMAL_MARK) : each),
+    (each) => (isNumber(each) ? JSON.stringify(each) : String(each)).replace(".", DECIMAL_MARK),
     parseNumber,
   );
 
@@ -63,7 +63,7 @@ function parseJson(text) {
   try {
     return parseExactly(text);
   } catch {
-    return new Unfinished('Must be JSON, such as {"name": "value"}.', { unfinishedJson: text });
+    return new Unfinished('Must be JSON, such as {"name": "value"}.', text);
   }
 }
 
@@ -104,7 +104,7 @@ export const INPUTS = {
     typed(
       area(field, { class: "code", spellcheck: "false" }),
       value,
-      (each) => each.unfinishedJson ?? JSON.stringify(each, null, 2),
+      (each) => JSON.stringify(each, null, 2),
       parseJson,
     ),
 };

@@ -19,7 +19,10 @@ export async function askForFilter(view, chosen, apply) {
       "definitionKeys",
       "Kind",
       "MULTI_SELECT",
-      list.facets.map(({ value, label, count }) => [value, `${label} (${count})`]),
+      list.facets.map(({ value, label, count }) => [
+        value,
+        `${value === "adhoc" ? "Task" : label} (${count})`,
+      ]),
     ),
     view.source === "tasks" &&
       choice(

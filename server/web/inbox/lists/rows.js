@@ -101,7 +101,11 @@ export function rowList({ content, before = () => null, signal }) {
   function moveOn() {
     const others = ids.filter((id) => id !== currentPlace().open);
     // Where the list is out of sight, as on a phone, the user goes back to it.
-    openRow(element.checkVisibility() ? others[Math.min(openIndex, others.length - 1)] : null);
+    const next = element.checkVisibility() ? others[Math.min(openIndex, others.length - 1)] : null;
+    // An answer can come late, when the user has already begun a search.
+    const busyElsewhere = document.activeElement.closest(".tools :focus");
+    openRow(next);
+    busyElsewhere?.focus();
   }
 
   function onPlace() {

@@ -15,7 +15,7 @@ import { progress } from "./request-pane.js";
 // A socket takes 100 subscriptions, and the sidebar needs its share.
 const MOST_FOLLOWED = 50;
 
-const ROW = "id version title status outcome currentSteps createdAt endedAt";
+const ROW = "id version title status outcome definitionKey currentSteps createdAt endedAt subject { key }";
 const PAGE = `query ($user: String!, $after: String) {
   workflows(filter: { startedBy: $user }, after: $after) { nodes { ${ROW} } pageInfo { hasNextPage endCursor } }
 }`;
@@ -23,7 +23,7 @@ const CHANGED = `subscription ($id: ID!) { workflowChanged(id: $id) { ${ROW} } }
 
 const requestRow = (request) => [
   h("span.row-mark", {}, statusIcon(request.status)),
-  h("span.row-title", {}, request.title),
+  h("span.row-title", {}, request.title, request.subject && ` · ${request.subject.key}`),
   h("span.row-note", {}, progress(request)),
   h("span.row-time", {}, timeAgo(request.createdAt)),
 ];

@@ -22,7 +22,8 @@ const REQUEST = `query ($id: ID!) {
 } ${FIELD_FRAGMENTS}`;
 const CHANGED = `subscription ($id: ID!) { workflowChanged(id: $id) { ${CHANGING} } }`;
 
-export function progress({ status, outcome, currentSteps }) {
+export function progress({ status, outcome, currentSteps, definitionKey }) {
+  if (status === "RUNNING" && definitionKey === "adhoc") return "Waiting for a decision";
   if (status === "RUNNING" && currentSteps.length)
     return `Waiting at: ${currentSteps.map(inWords).join(", ")}`;
   return inWords(outcome ?? status);
@@ -59,7 +60,7 @@ function details(request) {
   // A single task's start payload is the task itself, which is listed below.
   const submitted = request.definitionKey !== "adhoc" && startPayload;
   return [
-    h("h2", {}, request.title),
+    h("h1", {}, request.title),
     h(
       "div.facts",
       {},

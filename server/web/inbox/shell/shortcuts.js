@@ -58,8 +58,8 @@ export function listenForShortcuts() {
       const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key.toLowerCase())}"]`);
       if (!control) return;
       event.preventDefault();
-      control.focus();
-      control.click();
+      if (takesText(control)) control.focus();
+      else control.click();
     }
   });
 }

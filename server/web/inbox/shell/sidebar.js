@@ -95,6 +95,6 @@ export function drawSidebar(element) {
     if (target === element.parentElement || target.closest("#sidebar a")) setDrawer(false);
   });
   onNavigation(() => setDrawer(false));
-  addEventListener("resize", () => setDrawer(false));
+  matchMedia("(width < 1020px)").addEventListener("change", () => setDrawer(false));
   dispatchEvent(new Event("taskinbox:ready"));
 }

@@ -1,7 +1,7 @@
 // Saving a decision's form as it is typed, one request at a time.
 
 import { command } from "../api/client.js";
-import { isOnline } from "../api/connection.js";
+import { sameJson } from "../api/exact-json.js";
 import { patiently } from "../api/retries.js";
 import { button } from "../ui/buttons.js";
 import { h, redraw } from "../ui/elements.js";
@@ -14,10 +14,21 @@ const saving = new Map();
 /** Someone who leaves a task and comes straight back must get what they typed last. */
 export const draftsSettled = (id) => saving.get(id);
 
-// Closing the page while offline is the one way to lose a draft.
+// A save that is under way, or waiting for the server, may not outlive the page.
 addEventListener("beforeunload", (event) => {
-  if (saving.size && !isOnline()) event.preventDefault();
+  if (saving.size) event.preventDefault();
 });
+
+async function store(input) {
+  try {
+    return await patiently(() => command("taskSaveDraft", input, "task { draft { savedAt payload } }"));
+  } catch (error) {
+    // A save that is repeated because its answer was lost conflicts with itself.
+    if (error.code === "CONFLICT" && sameJson(error.answer.task?.draft?.payload, input.payload))
+      return error.answer;
+    throw error;
+  }
+}
 
 export function draftKeeper({ id, draft }, discarded, signal) {
   const element = h("span.draft-state");
@@ -38,9 +49,8 @@ export function draftKeeper({ id, draft }, discarded, signal) {
   async function send() {
     const sent = unsaved;
     if (!sent) return;
-    const input = { id, ...sent, expectedSavedAt: savedAt };
     try {
-      const { task } = await patiently(() => command("taskSaveDraft", input, "task { draft { savedAt } }"));
+      const { task } = await store({ id, ...sent, expectedSavedAt: savedAt });
       savedAt = task?.draft?.savedAt;
       if (unsaved !== sent) return;
       unsaved = undefined;

@@ -27,6 +27,9 @@ export async function showTask(element, id, signal) {
 }
 
 function follow({ crumb, actions, body }, task, signal) {
+  // A decision without a label of its own comes with its name, which was written for programs.
+  for (const decision of task.decisions)
+    if (decision.label === decision.name) decision.label = inWords(decision.name);
   const [notices, summary] = [h("div.notices", { role: "status" }), h("div.facts")];
 
   /** Runs a command on this task. A refusal carries the current task too, and that is shown either way. */
@@ -63,7 +66,7 @@ function follow({ crumb, actions, body }, task, signal) {
     task.definitionKey === "adhoc" ? "Task" : `${inWords(task.definitionKey)} › ${inWords(task.step)}`;
   redraw(
     body,
-    h("h2", {}, task.title),
+    h("h1", {}, task.title),
     task.description && h("p.description", {}, task.description),
     summary,
     notices,

@@ -23,10 +23,9 @@ export function facts(task) {
     open &&
       task.dueAt &&
       badge(
-        null,
+        task.expiresWhenDue && "After that, the workflow goes on without this task",
         icon("clock"),
         timeDue(task.dueAt),
-        task.expiresWhenDue && h("span.muted", {}, "then it moves on"),
       ),
     open &&
       task.claimedBy &&

@@ -15,7 +15,7 @@ export function openPane(element) {
   return { crumb, actions, body };
 }
 
-export const section = (title, ...content) => h("div.section", {}, h("h3", {}, title), content);
+export const section = (title, ...content) => h("div.section", {}, h("h2", {}, title), content);
 
 export const unavailable = (what) =>
   emptyState(
