@@ -19,7 +19,7 @@ from .streams import EXPIRED, RESTARTING, Stream
 
 @dataclass(frozen=True, slots=True)
 class Credentials:
-    identity: object
+    identity: Any
     expires_at: float | None = None
     """Seconds since the epoch. Streams end then."""
 
