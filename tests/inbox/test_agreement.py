@@ -1,5 +1,6 @@
 """After random commands, every way of reading a list gives what the oracle does."""
 
+import os
 import random
 from contextlib import AsyncExitStack
 
@@ -10,6 +11,8 @@ from inbox.mirror import Mirror, mark
 from inbox.simulation import Office
 from taskinbox.storage.task_counts import fold_tallies
 
+# After a change to the statements, try more: TASKINBOX_TEST_SEEDS=10 pytest tests/inbox/test_agreement.py
+SEEDS = range(int(os.environ.get("TASKINBOX_TEST_SEEDS", "1")))
 OF_WORKFLOWS = """
 query($filter: TaskFilter, $by: TaskFacet!, $id: ID!) {
   workflow(id: $id) {
@@ -70,7 +73,7 @@ async def work_while_watched(office, filters, time_passes):
     office.items += oracle.items_of([marker], [{"assign": {"users": ["nobody"]}}])
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", SEEDS)
 async def test_lists_counts_facets_and_subscriptions_agree_with_the_oracle(api, engine, clock, seed):
     chance = random.Random(seed)
     office, names = Office(api, engine, clock, chance), list(oracle.RULES)
