@@ -7,7 +7,7 @@ from support.manual import blocks
 from support.nodes import TASKINBOX, Node
 from web.office import Window
 
-SHORT_LIFE_SECONDS = 4
+SHORT_LIFE_SECONDS = 2
 
 
 class Host:
@@ -65,13 +65,19 @@ def test_a_pasted_token_is_checked_and_a_new_one_carries_on_where_it_ended(offic
         ann.field("Access token").fill(bad)
         ann.click("Sign in")
         expect(ann.dialog.get_by_role("alert")).to_contain_text("token")
-    ann.field("Access token").fill(f"Bearer {office.token('ann', seconds=SHORT_LIFE_SECONDS)}")
+    ann.field("Access token").fill(f"Bearer {office.token('ann')}")
     ann.click("Sign in")
+    ann.open("Slow")
+    ann.field("Comment").fill("Half a thought")
+    ann.page.evaluate(
+        "token => location.hash += `&token=${token}`", office.token("ann", seconds=SHORT_LIFE_SECONDS)
+    )
     expect(ann.dialog).to_contain_text("Your session has ended.")
     office.task("Meanwhile")
     ann.field("Access token").fill(office.token("ann"))
     ann.click("Sign in")
     expect(ann.titles).to_have_text(["Slow", "Meanwhile"])
+    expect(ann.field("Comment")).to_have_value("Half a thought")
 
 
 def test_a_host_application_gives_tokens_renews_them_and_changes_the_person(office, new_page, hosts):

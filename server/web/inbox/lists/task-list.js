@@ -33,7 +33,7 @@ function taskRow(task) {
   const state = open ? task.snoozedUntil && "Snoozed" : inWords(task.status);
   return [
     h("span.row-mark", {}, open ? priorityMark(task.priority) : statusIcon(task.status)),
-    h("span.row-title", {}, task.title),
+    h("span.row-title", { title: task.title }, task.title),
     h(
       "span.row-side",
       {},
