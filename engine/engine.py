@@ -57,6 +57,7 @@ class Engine:
             policy or Policy(),
             self.limits,
             executes=executor,
+            pool_size=pool_size,
             listen_url=(listen_url or database_url) if listen else None,
             poll_interval=poll_interval,
             cursor_lifetime=cursor_lifetime,

@@ -1,7 +1,8 @@
 """The parts of one running process that all of its callers share."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import partial
 from weakref import WeakValueDictionary
@@ -31,6 +32,7 @@ class Node:
         limits: Limits,
         *,
         executes: bool,
+        pool_size: int,
         listen_url: str | None,
         poll_interval: timedelta,
         cursor_lifetime: timedelta,
@@ -43,6 +45,7 @@ class Node:
         self.executor = Executor(database, self.registry, limits, poll_seconds, self._executed)
         self._listen_url = listen_url
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._lock_waits = asyncio.Semaphore(max(1, pool_size // 2))
         self._loops: list[asyncio.Task[None]] = []
 
     async def start(self) -> None:
@@ -66,9 +69,11 @@ class Node:
         await asyncio.gather(*self._loops, return_exceptions=True)
         self._loops.clear()
 
-    def turn_at(self, workflow_id: str) -> asyncio.Lock:
-        """Commands that contend for a workflow queue here, rather than each on a connection of the pool."""
-        return self._turns.setdefault(workflow_id, asyncio.Lock())
+    @asynccontextmanager
+    async def turn_at(self, workflow_id: str) -> AsyncGenerator[None]:
+        """Commands that contend queue here, so that those who wait for a lock never take the whole pool."""
+        async with self._turns.setdefault(workflow_id, asyncio.Lock()), self._lock_waits:
+            yield
 
     def committed(self, run: Run) -> None:
         workflow = run.workflow

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.applications import Starlette
@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from ..engine import Health, Unavailable
-from ..engine.webhooks import Webhooks
+from ..engine.webhooks import EndpointStatus, Ledger, Webhooks
 from ..graph import make_endpoint
 from . import web_inbox
 from .database import open_engine
@@ -122,4 +122,8 @@ class Application:
 
     async def _scrape(self, _: Request) -> Response:
         self._metrics.sample(self._endpoint, self.engine)
-        return Response(self._metrics.render(await self._health()), media_type=CONTENT_TYPE_LATEST)
+        health, webhooks = await self._health(), list[EndpointStatus]()
+        if health:
+            with suppress(Unavailable):
+                webhooks = await Ledger(self.engine).status()
+        return Response(self._metrics.render(health, webhooks), media_type=CONTENT_TYPE_LATEST)

@@ -9,18 +9,32 @@ from datetime import timedelta
 from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, Integer, Interval, case, delete, func, null, select, true, update
+from sqlalchemy import (
+    BigInteger,
+    Integer,
+    Interval,
+    any_,
+    case,
+    delete,
+    func,
+    literal_column,
+    null,
+    select,
+    true,
+    update,
+)
 from sqlalchemy.dialects.postgresql import insert
 
 from .conditions import Conditions, Shape, clauses, prepare, same
 from .links import Link
 from .rows import Projection
-from .statements import TEXT, Row, Statement, arrays, constant, param, wanted
+from .statements import TEXT, Row, Statement, arrays, constant, param, row_place, wanted
 from .tables import events, feed, now, workflows
 from .tables import webhook_endpoints as endpoints
 from .tables import webhook_queues as queues
 
 COLLECT_BATCH = 5000
+MOST_COUNTED = 100_000
 
 _name = param("endpoint_name")
 _its = queues.c.endpoint == _name
@@ -80,11 +94,11 @@ async def collect(link: Link, name: str, conditions: Conditions) -> bool:
 
 @cache
 def _leasing(event: Projection, shape: Shape) -> Statement:
-    due = select(queues.c.tenant, queues.c.workflow_id).where(_its, queues.c.due_at <= now)
-    due = due.order_by(queues.c.due_at).limit(_limit).cte("due")
+    due = select(row_place()).select_from(queues).where(_its, queues.c.due_at <= now)
+    due = due.order_by(queues.c.due_at).limit(_limit).correlate(None)
     leased = (
         update(queues)
-        .where(_its, same(queues, due, workflow_id="workflow_id"))
+        .where(literal_column("ctid") == any_(func.array(due.scalar_subquery())))
         .values(lease=param("new_lease"), due_at=now + param("term", Interval()))
         .returning(queues.c.tenant, queues.c.workflow_id, queues.c.last_number, queues.c.failures)
         .returning(queues.c.first_number)
@@ -96,7 +110,9 @@ def _leasing(event: Projection, shape: Shape) -> Statement:
         *clauses(shape, events),
     )
     first = first.correlate(leased).order_by(events.c.number).limit(constant(1)).lateral("earliest")
-    result = select(workflows.c.result_json).where(same(workflows, leased, id="workflow_id"))
+    result = select(workflows.c.result_json).where(
+        same(workflows, leased, id="workflow_id"), workflows.c.status == constant("COMPLETED")
+    )
     result = case((first.c.type == constant("WORKFLOW_COMPLETED"), result.scalar_subquery()))
     return Statement(select(*leased.c[:4], result, *first.c).select_from(leased.outerjoin(first, true())))
 
@@ -147,12 +163,15 @@ async def until_due(link: Link, name: str) -> timedelta | None:
 
 
 _failing = queues.c.failures > constant(0)
+# Metrics ask often, and an endpoint that no node serves any more falls behind without end.
+_unread = select(events.c.position).where(events.c.position > endpoints.c.position).correlate(endpoints)
+_unread = _unread.order_by(events.c.position).limit(constant(MOST_COUNTED)).subquery("unread")
 _counts = select(
     endpoints.c.name,
     func.count(queues.c.due_at).filter(~_failing),
     func.count(queues.c.due_at).filter(_failing),
     func.count(queues.c.endpoint).filter(queues.c.due_at.is_(None)),
-    select(func.count()).where(events.c.position > endpoints.c.position).scalar_subquery(),
+    select(func.count()).select_from(_unread).scalar_subquery(),
 ).select_from(endpoints.outerjoin(queues, queues.c.endpoint == endpoints.c.name))
 _status = Statement(_counts.group_by(endpoints.c.name).order_by(endpoints.c.name))
 

@@ -164,7 +164,8 @@ async def test_a_thousand_abrupt_disconnects_leave_nothing_behind(small, office)
         )
 
     def tasks_and_sockets():
-        return len(asyncio.all_tasks()), len(os.listdir("/dev/fd")) - engine.pool_use[0]
+        pooled = engine.pool_use[0] + office.engine.pool_use[0]
+        return len(asyncio.all_tasks()), len(os.listdir("/dev/fd")) - pooled
 
     def memory_blocks():
         sys._clear_type_cache()  # It keeps up to 4,096 attribute names alive.
@@ -176,6 +177,5 @@ async def test_a_thousand_abrupt_disconnects_leave_nothing_behind(small, office)
     warm = memory_blocks()
     await after(20)
     await until(lambda: all(now <= then for now, then in zip(tasks_and_sockets(), baseline, strict=True)))
-    print(memory_blocks() - warm)
     # Whatever a connection left would take several blocks.
-    await until(lambda: memory_blocks() - warm < 2000)
+    assert memory_blocks() - warm < 2000

@@ -183,6 +183,8 @@ async def test_purge_keeps_what_is_unread_or_failed(engine, receiver, whole_job,
         await whole_job()
         await reaches()
     kept, ledger = await whole_job(), Ledger(engine)
+    await engine.node.feed.head_now()
+    assert await ledger.status() == [("billing", 0, 0, 0, len(JOB))]
     assert (await purged(), await ledger.kept_from_purge(timedelta(0))) == (1, 1)
     receiver.answer = refuse
     async with Webhooks(engine, [receiver.webhook(retries=[])]):
