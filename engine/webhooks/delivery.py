@@ -24,7 +24,8 @@ from .requests import Rebuff, Sender, body_of
 # Beyond a request's timeout, for recording its outcome. After that another node takes the queue over.
 LEASE_MARGIN = timedelta(seconds=10)
 POLL_SECONDS = 1.0
-CLOSING_SECONDS = 2.0
+# On stopping: how long requests get to finish, and then how long to try to record them.
+GRACE_SECONDS, CLOSING_SECONDS = 2.0, 2.0
 
 log = logging.getLogger("taskinbox.webhooks")
 
@@ -70,7 +71,7 @@ class Courier:
         self._loop.cancel()
         await asyncio.wait([self._loop])
         if self._requests:
-            await asyncio.wait(self._requests, timeout=CLOSING_SECONDS)
+            await asyncio.wait(self._requests, timeout=GRACE_SECONDS)
             for request in self._requests:
                 request.cancel()
             await asyncio.wait(self._requests)

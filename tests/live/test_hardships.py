@@ -173,9 +173,15 @@ async def test_a_thousand_abrupt_disconnects_leave_nothing_behind(small, office)
         return sys.getallocatedblocks()
 
     baseline = tasks_and_sockets()
-    await after(4)
-    warm = memory_blocks()
-    await after(20)
-    await until(lambda: all(now <= then for now, then in zip(tasks_and_sockets(), baseline, strict=True)))
-    # Whatever a connection left would take several blocks.
-    assert memory_blocks() - warm < 2000
+
+    async def growth():
+        before = memory_blocks()
+        await after(20)
+        await until(lambda: all(now <= then for now, then in zip(tasks_and_sockets(), baseline, strict=True)))
+        return memory_blocks() - before
+
+    # Caches fill and timers come and go, but a leak adds a block or more for each connection, every time.
+    for _ in range(6):
+        if await growth() < 500:
+            return
+    pytest.fail("memory grew with every thousand connections")

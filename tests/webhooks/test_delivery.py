@@ -7,7 +7,7 @@ from starlette.responses import RedirectResponse, Response, StreamingResponse
 from support.nodes import free_port
 from support.waiting import until
 from taskinbox.engine import Engine
-from taskinbox.engine.webhooks import Ledger, Webhooks
+from taskinbox.engine.webhooks import Ledger, Webhooks, delivery
 
 JOB = ["WORKFLOW_STARTED", "TASK_CREATED", "TASK_COMPLETION_RECORDED", "TASK_COMPLETED", "WORKFLOW_COMPLETED"]
 FIRST_ONLY = ["WORKFLOW_STARTED"]
@@ -194,3 +194,24 @@ async def test_purge_keeps_what_is_unread_or_failed(engine, receiver, whole_job,
         await ledger.replay("billing", kept)
         await reaches()
     assert (receiver.types(kept), await purged()) == (JOB, 1)
+
+
+async def test_a_node_that_stops_hands_its_requests_back(engine, receiver, whole_job, reaches, monkeypatch):
+    released = asyncio.Event()
+
+    async def first_is_stuck(message):
+        if message is receiver.tried[0]:
+            await released.wait()
+        return 204
+
+    monkeypatch.setattr(delivery, "GRACE_SECONDS", 0.01)
+    receiver.answer, endpoints = first_is_stuck, [receiver.webhook(timeout=timedelta(hours=1), retries=[])]
+    try:
+        async with Webhooks(engine, endpoints):
+            await whole_job()
+            await until(lambda: receiver.tried)
+        async with Webhooks(engine, endpoints):
+            await reaches()
+        assert receiver.types() == JOB
+    finally:
+        released.set()
