@@ -52,7 +52,10 @@ async def transaction(url: str) -> AsyncGenerator[AsyncConnection]:
         opener = partial(connect, url, statement_cache_size=0)
         return driver.connect(async_creator_fn=opener, prepared_statement_cache_size=0)
 
-    engine = create_async_engine("postgresql+asyncpg://", creator=unprepared, poolclass=NullPool)
+    # Under a stricter default, whoever waited for its turn would not see what was migrated meanwhile.
+    engine = create_async_engine(
+        "postgresql+asyncpg://", creator=unprepared, poolclass=NullPool, isolation_level="READ COMMITTED"
+    )
     try:
         async with engine.begin() as connection:
             yield connection

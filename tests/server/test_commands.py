@@ -2,6 +2,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from support.nodes import EXAMPLES, SECRET, TASKINBOX, Node, environment, token
@@ -74,9 +75,12 @@ def test_serve_says_what_is_missing_before_it_makes_a_database(taskinbox, tmp_pa
     assert not (tmp_path / "data").exists()
 
 
-def test_serve_refuses_a_database_until_it_is_migrated(taskinbox, empty_database_url):
+def test_serve_refuses_a_database_until_it_is_migrated(taskinbox, cluster, empty_database_url):
     settings = {"database_url": empty_database_url, "jwt_secret": SECRET}
     refused(taskinbox("serve", "--port", 0, **settings), "taskinbox migrate")
+    name = urlsplit(empty_database_url).path[1:]
+    strict = f"ALTER DATABASE {name} SET default_transaction_isolation = serializable"
+    subprocess.run([cluster.programs.folder / "psql", "-qc", strict, empty_database_url], check=True)
     racing = [subprocess.Popen([*TASKINBOX, "migrate"], env=environment(**settings)) for _ in range(2)]
     assert [process.wait(60) for process in racing] == [0, 0]
     assert taskinbox("publish", EXPENSE, **settings).exit_code == 0

@@ -1,17 +1,13 @@
 """Runs the examples on the pages about authentication, settings and deploying."""
 
-import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import httpx
+from support.manual import blocks
 from support.nodes import CHECKOUT, EXAMPLES, Node, environment, token
-
-
-def examples(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (CHECKOUT / "docs" / page).read_text(), re.M | re.S)
 
 
 def shell(script):
@@ -19,19 +15,19 @@ def shell(script):
 
 
 def test_the_first_token(tmp_path):
-    script = "trap 'kill $!; wait' EXIT\n" + examples("authentication.md", "sh")[0]
+    script = "trap 'kill $!; wait' EXIT\n" + blocks("docs/authentication.md", "sh")[0]
     node = Node(None, command=shell(script), jwt_secret=None, data_dir=tmp_path)
     try:
         node.launch()
         assert node.process.wait(60) == 0
-        assert examples("authentication.md", "json")[0].strip() in node.output
+        assert blocks("docs/authentication.md", "json")[0].strip() in node.output
     finally:
         node.close()
 
 
 async def test_mounting_with_ones_own_sign_in(database_url):
     names = {"DATABASE_URL": database_url, "SESSIONS": {"s1": "ann"}}
-    exec(examples("authentication.md", "python")[0], names)
+    exec(blocks("docs/authentication.md", "python")[0], names)
     app, request = names["app"], {"query": "{ viewer { user } inbox { totalCount } }"}
     async with (
         names["lifespan"](app),
@@ -43,12 +39,12 @@ async def test_mounting_with_ones_own_sign_in(database_url):
 
 
 def test_the_settings_are_valid():
-    script = f"{examples('settings.md', 'sh')[0]}taskinbox check examples"
+    script = f"{blocks('docs/settings.md', 'sh')[0]}taskinbox check examples"
     assert b"is valid" in subprocess.check_output(shell(script), cwd=CHECKOUT, env=environment())
 
 
 def test_deploying_and_purging(empty_database_url, tmp_path):
-    deploy, purge = examples("deploying.md", "sh")
+    deploy, purge = blocks("docs/deploying.md", "sh")
     (tmp_path / "definitions").mkdir()
     shutil.copy(EXAMPLES / "expense.yaml", tmp_path / "definitions")
     command = shell(deploy.replace("taskinbox serve", "exec taskinbox serve"))

@@ -9,9 +9,11 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support.nodes import CHECKOUT, Node, environment
+from support.nodes import CHECKOUT, EXAMPLES, Node, environment, token
 
 SHIPPED = ("engine", "graph", "migrations", "server", "storage")
+DESCRIPTIONS = ("pyproject.toml", "README.md")
+OFFLINE = ("--no-deps", "--no-index", "--no-build-isolation")
 PIP = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
 
 
@@ -25,16 +27,14 @@ def source(tmp_path_factory):
             copy / folder,
             ignore=shutil.ignore_patterns("__pycache__", "node_modules", ".*"),
         )
-    for file in ("pyproject.toml", "README.md"):
+    for file in DESCRIPTIONS:
         shutil.copy(CHECKOUT / file, copy)
     return copy
 
 
 @pytest.fixture(scope="module")
 def wheel(source):
-    subprocess.run(
-        [*PIP, "wheel", "--no-deps", "--no-index", "--no-build-isolation", "."], cwd=source, check=True
-    )
+    subprocess.run([*PIP, "wheel", *OFFLINE, "."], cwd=source, check=True)
     return next(source.glob("*.whl"))
 
 
@@ -49,19 +49,44 @@ def test_every_file_of_the_package_is_in_the_wheel(source, wheel):
         assert wanted - set(archive.namelist()) == set()
 
 
-def test_the_installed_command_runs_the_demo(wheel, tmp_path):
-    home = tmp_path / "venv"
+def install(requirement, folder):
+    """Gives the command, in a new environment."""
+    home = folder / "venv"
     venv.create(home, symlinks=True)
     python = home / "bin/python"
-    subprocess.run([*PIP, "--python", python, "install", "--no-deps", "--no-index", wheel], check=True)
     # This lends it our libraries. Their own .pth files are not read, so the checkout stays out of sight.
     (next(home.glob("lib/*/site-packages")) / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    subprocess.run(
+        [*PIP, "--python", python, "install", "--ignore-installed", *OFFLINE, requirement], check=True
+    )
     where = "import taskinbox.server as s; print(s.__file__)"
-    assert Path(subprocess.check_output([python, "-c", where], cwd=tmp_path, text=True)).is_relative_to(home)
+    assert Path(subprocess.check_output([python, "-c", where], cwd=folder, text=True)).is_relative_to(home)
+    return home / "bin/taskinbox"
 
-    command = home / "bin/taskinbox"
+
+def test_from_a_wheel_it_runs_the_demo_on_a_private_database(wheel, tmp_path):
+    command = install(wheel, tmp_path)
     with Node(None, command=[command, "demo"], cwd=tmp_path, data_dir="demo") as node:
         secret = (tmp_path / "demo/demo-secret").read_text()
         mint = [command, "token", "newcomer", "--role", "finance"]
-        token = subprocess.check_output(mint, env=environment(jwt_secret=secret), cwd=tmp_path, text=True)
-        assert node.ask("{ inbox { totalCount } }", token.strip())["inbox"]["totalCount"] > 0
+        minted = subprocess.check_output(mint, env=environment(jwt_secret=secret), cwd=tmp_path, text=True)
+        assert node.ask("{ inbox { totalCount } }", minted.strip())["inbox"]["totalCount"] > 0
+        assert node.http.get("/").headers["content-type"].startswith("text/html")
+
+
+def test_from_a_git_url_it_migrates_publishes_and_serves_a_named_database(
+    source, empty_database_url, tmp_path
+):
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    for arguments in (["init", "-q"], ["add", *SHIPPED, "examples", *DESCRIPTIONS], ["commit", "-qm", "All"]):
+        subprocess.run([*git, *arguments], cwd=source, check=True)
+    command = install(f"git+{source.as_uri()}", tmp_path)
+    for arguments in (["migrate"], ["publish", EXAMPLES / "expense.yaml"]):
+        subprocess.run(
+            [command, *arguments], env=environment(database_url=empty_database_url), cwd=tmp_path, check=True
+        )
+    with Node(empty_database_url, command=[command, "serve"], cwd=tmp_path) as node:
+        found = node.ask(
+            '{ definition(key: "expense") { version } }', token(permissions=["definitions:read"])
+        )
+        assert found == {"definition": {"version": 1}}
