@@ -17,7 +17,7 @@ from .settings import Settings
 
 @dataclass(frozen=True, slots=True)
 class Workflows:
-    definitions: Sequence[Plan | Definition] = ()
+    definitions: Sequence[Plan | Definition[Any]] = ()
     policy: Policy | None = None
 
 
@@ -68,7 +68,9 @@ def _import_application(name: str) -> Workflows:
 
     given: Any = getattr(found, "definitions", found)
     definitions = list(cast(Sequence[object], given)) if isinstance(given, list | tuple) else [given]
-    usable = [each for each in definitions if isinstance(each, Definition | Plan)]
+    usable: list[Plan | Definition[Any]] = [
+        each for each in definitions if isinstance(each, Definition | Plan)
+    ]
     if len(usable) < len(definitions):
         wrong = next(each for each in definitions if not isinstance(each, Definition | Plan))
         raise StartupError(

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
@@ -10,6 +10,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from ..engine import Engine, Health
+from ..engine.webhooks import EndpointStatus
 from ..graph.runtime import GraphQLEndpoint
 
 # Where it is set, the library keeps each process's figures in files, and any worker can add them up.
@@ -65,22 +66,22 @@ class Metrics:
             self.sample(endpoint, engine)
             await asyncio.sleep(SAMPLE_SECONDS)
 
-    def render(self, health: Health | None) -> bytes:
+    def render(self, health: Health | None, webhooks: Sequence[EndpointStatus] = ()) -> bytes:
         scrape = CollectorRegistry()
         if self._shared_folder:
             _forget_dead_workers(self._shared_folder)
             multiprocess.MultiProcessCollector(scrape, self._shared_folder)
         else:
             scrape.register(self._registry)
-        scrape.register(_HealthCollector(health))
+        scrape.register(_HealthCollector(health, webhooks))
         return generate_latest(scrape)
 
 
 class _HealthCollector(Collector):
     """Read afresh for each scrape. With the database away the figures are left out, never stale."""
 
-    def __init__(self, health: Health | None) -> None:
-        self._health = health
+    def __init__(self, health: Health | None, webhooks: Sequence[EndpointStatus]) -> None:
+        self._health, self._webhooks = health, webhooks
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         health = self._health
@@ -99,6 +100,15 @@ class _HealthCollector(Collector):
             yield GaugeMetricFamily(
                 "taskinbox_timers_overdue", "Timers that are past their time.", health.timers_overdue
             )
+            queues = GaugeMetricFamily(
+                "taskinbox_webhook_workflows",
+                "Workflows with events that a webhook has yet to get.",
+                labels=["endpoint", "state"],
+            )
+            for endpoint in self._webhooks:
+                for state in ("waiting", "retrying", "given_up"):
+                    queues.add_metric([endpoint.name, state], getattr(endpoint, state))
+            yield queues
 
 
 def _forget_dead_workers(folder: str) -> None:

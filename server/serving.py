@@ -88,9 +88,9 @@ def _run(settings: Settings, routes: Sequence[BaseRoute], listener: socket.socke
         server = uvicorn.Server(config)
         # uvicorn raises the signal again once it has drained, but by then it has been obeyed.
         for ending in ENDINGS:
-            signal.signal(ending, lambda *_: setattr(server, "should_exit", True))
+            signal.signal(ending, lambda _number, _frame: setattr(server, "should_exit", True))
         if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-            signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+            signal.signal(signal.SIGHUP, lambda _number, _frame: signal.raise_signal(signal.SIGTERM))
         server.run([listener])
         return
     with tempfile.TemporaryDirectory(prefix="taskinbox-metrics-") as folder:
