@@ -4,7 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from sqlalchemy import event
@@ -61,12 +61,15 @@ class Link(ABC):
 class Database(Link):
     """Our pool. Each statement commits by itself."""
 
-    _pool: Pool
-
     def __init__(self, url: str, pool_size: int) -> None:
         self.url = url
         self._pool_size = pool_size
         self._batchers: dict[object, Batcher[Any, Any]] = {}
+
+    @cached_property
+    def _pool(self) -> Pool:
+        """Until `open` puts the pool in its place."""
+        raise RuntimeError("The engine is not running. Use it inside `async with engine:`.")
 
     async def open(self) -> None:
         options: dict[str, Any] = {"command_timeout": STATEMENT_SECONDS, "statement_cache_size": 0}

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-import asyncpg
 import pytest
 from support.clients import api_of
 from support.clock import Clock
 from support.nodes import EXAMPLES
+from support.outages import connected
 from taskinbox.engine import Engine, Limits, read_folder
 from taskinbox.server.cluster import Cluster
 
@@ -31,11 +31,8 @@ def finish(coroutine):
 
 
 async def execute(url, statement):
-    connection = await asyncpg.connect(url)
-    try:
+    async with connected(url) as connection:
         await connection.execute(statement)
-    finally:
-        await connection.close()
 
 
 @contextmanager

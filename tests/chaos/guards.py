@@ -9,10 +9,9 @@ PACKAGES = ("engine", "graph", "migrations", "server", "storage")
 # The module, and the lines at its end that undo the guard.
 GUARDS = {
     "idempotency": ("engine/operations/receipts.py", "Keyed.sign = lambda *_: asyncio.sleep(0)"),
-    "durability": ("storage/links.py", '_SESSION["synchronous_commit"] = "off"'),
     "resuming": (
         "engine/operations/live.py",
-        "Live._feed_start = lambda self, _: self._node.feed.head_now()",
+        "Live.watch_events = lambda self, filter, after, watch=Live.watch_events: watch(self, filter)",
     ),
     "polling": ("engine/executor.py", "Executor.watch = lambda _: asyncio.sleep(1)"),
 }

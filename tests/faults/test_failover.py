@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 
 import pytest
 from support.clients import api_of
-from support.expenses import COUNT, EVENTS, START, live_cursor, next_start, people, retried, until
+from support.expenses import COUNT, EVENTS, START, live_cursor, next_start, people, retried
 from support.outages import Relay, connected
+from support.waiting import until
 from taskinbox.engine import Engine, Unavailable
 from taskinbox.migrations import migrate
 

@@ -36,6 +36,11 @@ async def test_requests_are_refused_and_then_all_goes_on_unaided(api, cluster, o
     assert await bob.ask(COUNT) == {"inbox": {"totalCount": 2}}
 
 
+async def test_an_engine_that_was_never_entered_says_so():
+    with pytest.raises(RuntimeError, match="async with engine"):
+        await Engine("postgresql://").health()
+
+
 async def test_an_engine_stops_while_its_database_is_frozen(database_url, cluster):
     engine = await Engine(database_url).__aenter__()
     async with frozen(cluster), asyncio.timeout(BEFORE_ANY_STATEMENT_TIMES_OUT):

@@ -7,8 +7,9 @@ import asyncpg
 import pytest
 from sqlalchemy import Integer, func, select
 from support.clients import api_of
-from support.expenses import COUNT, START, code, people, retried, until
+from support.expenses import COUNT, START, code, people, retried
 from support.outages import connected
+from support.waiting import until
 from taskinbox.engine import Engine, Unavailable
 from taskinbox.graph.runtime import QueryLimits
 from taskinbox.storage import batches

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-import asyncpg
+from support.outages import connected
 
 
 class Clock:
@@ -21,8 +21,5 @@ class Clock:
         return await self.sql("SELECT taskinbox.now()")
 
     async def sql(self, statement):
-        connection = await asyncpg.connect(self._url)
-        try:
+        async with connected(self._url) as connection:
             return await connection.fetchval(statement)
-        finally:
-            await connection.close()

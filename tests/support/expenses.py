@@ -1,8 +1,6 @@
 """The expense example over GraphQL, for tests that are about what lies beneath it."""
 
-import asyncio
-
-from support.clients import PATIENCE_SECONDS
+from support.waiting import until
 
 START = """mutation($key: String!) {
   workflowStart(input: {key: "expense", payload: {amount: 5, purpose: "Tea"}, idempotencyKey: $key}) {
@@ -38,14 +36,6 @@ async def next_start(events):
     while (event := await events.next())["type"] != "WORKFLOW_STARTED":
         pass
     return event["workflowId"]
-
-
-async def until(check):
-    """Polls until the coroutine function gives something true, and returns it."""
-    async with asyncio.timeout(PATIENCE_SECONDS):
-        while not (result := await check()):  # noqa: ASYNC110 - there is no signal to wait on
-            await asyncio.sleep(0.02)
-    return result
 
 
 async def retried(client, query, **variables):
