@@ -14,6 +14,8 @@ from ..peers.dbos import dbos
 from ..rig import open_tasks, tasks_of
 
 CALLERS = 64
+DBOS_CALLERS = (4, 16, 64)
+"""It is measured with each, and its best counts."""
 _START = mutation("workflowStart", "workflow { id status }")
 _COMPLETE = mutation("taskComplete", "completion { status }")
 
@@ -73,18 +75,19 @@ class Office:
 
 
 async def commands_vs_dbos(rig):
-    url, ours, theirs = await rig.large(), rig.sized(4000, 1500), rig.sized(800, 300)
+    url, ours, theirs = await rig.large(), rig.sized(4000, 1500), rig.sized(400, 128)
     with ExitStack() as stack:
-        peer = None if rig.alone else stack.enter_context(dbos(await rig.databases.empty("dbos"), CALLERS))
+        peer = None if rig.alone else stack.enter_context(dbos(await rig.databases.empty("dbos")))
         async with rig.server(url) as server:
             office, contenders = Office(url, server), {}
             for work in ("starts", "decisions"):
                 contenders[work, "ours"] = partial(getattr(office, work), ours)
-                if peer:
-                    contenders[work, "theirs"] = partial(peer, work, theirs)
+                for callers in DBOS_CALLERS if peer else ():
+                    contenders[work, callers] = partial(peer, work, theirs, callers)
             rates = await in_turn(rig.rounds, contenders)
     for work in ("decisions", "starts"):
-        rig.report.ratio(f"{work}_vs_dbos", rates[work, "ours"], rates.get((work, "theirs")))
+        best = peer and max((rates[work, callers] for callers in DBOS_CALLERS), key=lambda each: each.median)
+        rig.report.ratio(f"{work}_vs_dbos", rates[work, "ours"], best)
 
 
 async def completions(rig):

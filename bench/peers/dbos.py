@@ -11,14 +11,14 @@ from .installing import HERE, dbos_python
 
 
 @contextmanager
-def dbos(url, callers):
+def dbos(url):
     """Gives a function that runs a round of `starts` or `decisions` and gives its rate."""
     command = [dbos_python(), "-P", HERE / "dbos_app.py"]
-    environment = {"DATABASE_URL": url, "CALLERS": str(callers)}
+    environment = {"DATABASE_URL": url}
     with running(command, environment, ending=signal.SIGKILL, stdin=PIPE, stdout=PIPE, text=True) as process:
 
-        async def run(work, count):
-            print(work, count, file=process.stdin, flush=True)
+        async def run(work, count, callers):
+            print(work, count, callers, file=process.stdin, flush=True)
             rate = await asyncio.to_thread(process.stdout.readline)
             require(rate, "DBOS ended without an answer")
             return float(rate)

@@ -1,6 +1,6 @@
 """A DBOS workflow that waits for a decision, driven inside its own process.
 
-It reads lines of `starts COUNT` or `decisions COUNT`, and answers each with the rate a second.
+It reads lines of `starts COUNT CALLERS`, or `decisions` likewise, and answers each with the rate a second.
 """
 
 import asyncio
@@ -10,7 +10,6 @@ import time
 
 from dbos import DBOS
 
-CALLERS = int(os.environ["CALLERS"])
 REQUEST = {"title": "Approve freight from Bakedo, order 1234", "team": "team-001", "amount": 1200}
 DECISION = {"decision": "approve", "costCentre": "sales", "note": "Checked against the order."}
 
@@ -37,7 +36,7 @@ async def decisions():
         raise RuntimeError("The workflow ended with another decision.")
 
 
-async def rate(work, count):
+async def rate(work, count, callers):
     jobs = iter(range(count))
 
     async def keep_working():
@@ -45,15 +44,15 @@ async def rate(work, count):
             await work()
 
     began = time.perf_counter()
-    await asyncio.gather(*(keep_working() for _ in range(CALLERS)))
+    await asyncio.gather(*(keep_working() for _ in range(callers)))
     return count / (time.perf_counter() - began)
 
 
 async def main():
     DBOS.launch()
     while line := await asyncio.to_thread(sys.stdin.readline):
-        name, count = line.split()
-        measured = await rate({"starts": starts, "decisions": decisions}[name], int(count))
+        name, *numbers = line.split()
+        measured = await rate({"starts": starts, "decisions": decisions}[name], *map(int, numbers))
         # The last workflows are still recording their wait, which must not fall in the next round.
         await asyncio.sleep(0.3)
         print(measured, flush=True)
