@@ -1,18 +1,29 @@
 """Each limit at its default is refused by name on each transport, and real screens stay within them."""
 
+import asyncio
 import json
 
 import pytest
-from api.documents import request
-from api.office import ANY_OBJECT, CLERKS, NO_TASK, error_code, key, on_the_module_loop, one_step
+import pytest_asyncio
+from api.documents import Spelt, request
+from api.office import ANY_OBJECT, CLERKS, NO_TASK, Office, on_the_module_loop, one_step
 from api.scene import CASE, refusals_in
-from api.transports import TRANSPORTS
+from api.transports import TRANSPORTS, event_stream, get, post, socket
 from graphql import get_introspection_query
-from support.clients import USER_ERRORS
+from support.clients import api_at
+from support.nodes import TASKINBOX, Node
+from support.operations import USER_ERRORS, error_code, key
+from support.sites import listening
+from taskinbox.engine import Identity, LimitExceeded
+from taskinbox.server import graphql_app
+from websockets import ConnectionClosed
 
 pytestmark = on_the_module_loop
 
 KIB = 1024
+QUICKLY_SECONDS = 5
+# In all its life the node may take 400 MiB of data, and a minute of CPU time.
+CAPPED = ["sh", "-c", f'ulimit -d {400 * KIB} && ulimit -t 60 && exec "$@"', "sh", *TASKINBOX, "serve"]
 ROW = """id version title description status priority step definitionKey claimedBy claimExpiresAt createdAt
     dueAt snoozedUntil actions data assignment { users roles queues } subject { type key version }"""
 FIELD = """key label description format required currency pattern patternMessage hints value
@@ -54,9 +65,31 @@ def plain(query, **variables):
     return json.dumps({"query": query, "variables": variables})
 
 
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def capped_site(site):
+    with Node(site.url, command=CAPPED) as node:
+        async with api_at(node.graphql_url) as api:
+            yield site._replace(api=api)
+        assert node.stop() == 0
+
+
+@pytest.fixture
+def capped(capped_site):
+    """An office on a real server, which cannot afford to take in what it should refuse."""
+    return Office(capped_site)
+
+
+async def each_is_refused(office, send, cases):
+    async with office.unchanged():
+        for text, code, words in cases:
+            async with asyncio.timeout(QUICKLY_SECONDS):
+                [(found, message)] = refusals_in(await send(office.meg, text))
+            assert (found, words in message) == (code, True), (words, message)
+
+
 @pytest.mark.parametrize("send", TRANSPORTS["mutation"])
-async def test_each_limit_is_refused_by_name(office, send):
-    deciding = {"id": await office.task(), "decision": "other", "idempotencyKey": "1"}
+async def test_each_limit_is_refused_by_name(capped, send):
+    deciding = {"id": await capped.task(), "decision": "other", "idempotencyKey": "1"}
     around = inside("task(id: 1)" + ", workflow, tasks(first: 1), nodes" * 7)
     cases = [
         (
@@ -82,11 +115,6 @@ async def test_each_limit_is_refused_by_name(office, send):
             "more than 100 principals",
         ),
         (creating(exclude=names(101)), "INVALID_INPUT", "exclude names more than 100"),
-        (
-            creating(description="x" * KIB * KIB),
-            "LIMIT_EXCEEDED",
-            "size in bytes is over the limit of 1048576",
-        ),
         (request("query inbox", {"first": 201}, "nodes { id }"), "LIMIT_EXCEEDED", "200"),
         (request("query inbox", {"filter": {"steps": names(1001)}}, "totalCount"), "LIMIT_EXCEEDED", "1000"),
         (plain(around), "LIMIT_EXCEEDED", "depth is over the limit of 20"),
@@ -96,21 +124,81 @@ async def test_each_limit_is_refused_by_name(office, send):
             "tokens in the query is over the limit of 5000",
         ),
     ]
-    async with office.unchanged():
-        for text, code, words in cases:
-            [(found, message)] = refusals_in(await send(office.meg, text))
-            assert (found, words in message) == (code, True), (words, message)
+    await each_is_refused(capped, send, cases)
 
 
-async def test_a_decision_that_would_outgrow_the_state_is_rejected(office):
-    await office.publish(one_step({"payload": ANY_OBJECT, "set": dict.fromkeys("abcde", "${payload.text}")}))
-    _, id = await office.start("one-step", None)
-    refusal = await office.ann.refused(
-        "taskComplete", id=id, payload={"text": "x" * 250 * KIB}, idempotencyKey="1"
-    )
-    assert refusal["code"] == "COMPLETION_REJECTED"
-    assert "state" in refusal["message"]
-    await office.ann.run("taskComplete", id=id, payload={"text": "x" * 200 * KIB}, idempotencyKey="2")
+@pytest.mark.parametrize("send", TRANSPORTS["mutation"])
+async def test_small_inputs_that_unfold_to_huge_ones_are_refused(capped, send):
+    anchors = ", ".join(f"&a{n + 1} [*a{n}, *a{n}]" for n in range(40))
+    fragments = " ".join(f"fragment f{n} on Query {{ ...f{n + 1} ...f{n + 1} }}" for n in range(60))
+    repeating = {"type": "object", "properties": {"a": {"items": {"pattern": "^(a+)+$"}}}}
+    id = await capped.task(decisions=[{"name": "ok", "payloadSchema": repeating}])
+
+    def completing(payload):
+        return command("taskComplete", id=id, payload=payload, idempotencyKey="1")
+
+    cases = [
+        (command("definitionPublish", source=f"[&a0 x, {anchors}]"), "INVALID_DEFINITION", "aliases"),
+        (command("definitionPublish", source="[" * 200_000), "INVALID_DEFINITION", "depth"),
+        (plain(f"{{ ...f0 }} {fragments} fragment f60 on Query {{ liveCursor }}"), "LIMIT_EXCEEDED", "limit"),
+        (plain("{a" * 400_000), "LIMIT_EXCEEDED", "limit"),
+        (completing({"a": ["a" * 4000 + "b"] * 60}), "INVALID_PAYLOAD", "not valid"),
+        (completing({"a": Spelt("1e999999999")}), "INVALID_PAYLOAD", "exponent"),
+    ]
+    await each_is_refused(capped, send, cases)
+
+
+async def test_a_request_of_over_a_mebibyte_is_refused(capped):
+    text = creating(description="x" * KIB * KIB)
+    for send in (post, event_stream):
+        await each_is_refused(capped, send, [(text, "LIMIT_EXCEEDED", "bytes is over the limit of 1048576")])
+    with pytest.raises(ConnectionClosed, match=r"1009 .* 1048576 bytes"):
+        await socket(capped.meg, text)
+
+
+async def test_a_token_has_a_thousand_roles_and_queues_on_every_transport(capped):
+    full, over = (capped.user("ann", roles=["clerks", *names(499)], queues=names(n)) for n in (500, 501))
+    await capped.task()
+    counting, reason = plain("{ inbox { totalCount } }"), "limit of 1,000 roles and queues"
+    for send in TRANSPORTS["query"]:
+        assert await send(full, counting) == {"data": {"inbox": {"totalCount": 1}}}
+    for send in (post, get, event_stream):
+        [(code, message)] = refusals_in(await send(over, counting))
+        assert (code, reason in message) == ("UNAUTHENTICATED", True)
+    with pytest.raises(ConnectionClosed, match=f"4403 .*{reason}"):
+        await socket(over, counting)
+
+
+async def test_so_has_an_identity_from_an_applications_own_sign_in(site):
+    crowded, reason = Identity("ann", roles=names(500), queues=names(501)), "more than 1000 roles and queues"
+    with pytest.raises(LimitExceeded, match=reason):
+        site.engine.acting_as(crowded)
+
+    async def authenticate(connection, authorization):
+        return crowded
+
+    async with (
+        listening(graphql_app(site.engine, authenticate=authenticate)) as port,
+        api_at(f"http://127.0.0.1:{port}/graphql") as api,
+    ):
+        for kind, text in [
+            ("query", plain("{ viewer { user } }")),
+            ("mutation", command("taskClaim", id=NO_TASK)),
+            ("subscription", plain("subscription { inboxCountChanged }")),
+        ]:
+            for send in TRANSPORTS[kind]:
+                [(code, message)] = refusals_in(await send(api.user("ann"), text))
+                assert (code, reason in message) == ("LIMIT_EXCEEDED", True), (kind, send)
+
+
+@pytest.mark.parametrize("send", TRANSPORTS["mutation"])
+async def test_a_decision_that_would_outgrow_the_state_is_rejected(capped, send):
+    await capped.publish(one_step({"payload": ANY_OBJECT, "set": dict.fromkeys("abcde", "${payload.text}")}))
+    _, id = await capped.start("one-step", None)
+    text = command("taskComplete", id=id, payload={"text": "x" * 250 * KIB}, idempotencyKey="1")
+    [(code, message)] = refusals_in(await send(capped.ann, text))
+    assert (code, "state" in message) == ("COMPLETION_REJECTED", True)
+    await capped.ann.run("taskComplete", id=id, payload={"text": "x" * 200 * KIB}, idempotencyKey="2")
 
 
 async def test_input_at_each_limit_is_taken(office):
@@ -199,8 +287,8 @@ def aliased(count, field):
     ],
     ids=lambda query: query[:50],
 )
-async def test_abusive_queries_are_not(office, query):
+async def test_abusive_queries_are_not(capped, query):
     for send in TRANSPORTS["subscription" if query.startswith("subscription") else "mutation"]:
-        answer = await send(office.meg, plain(query))
+        answer = await send(capped.meg, plain(query))
         assert error_code(answer) == "LIMIT_EXCEEDED"
         assert "cost" in answer["errors"][0]["message"]

@@ -98,6 +98,18 @@ async def test_more_sockets_than_connections(small, office):
         assert await asyncio.gather(*(stream.next() for stream in streams)) == [expected] * 40
 
 
+async def test_an_event_wakes_only_the_subscribers_whom_it_concerns(office, engine, monkeypatch):
+    told, tell = [], feed.Listener.tell
+    monkeypatch.setattr(feed.Listener, "tell", lambda *call: (told.append(call[0]), tell(*call)))
+    bystanders = [office.user(f"user{number}", f"role{number}") for number in range(50)]
+    async with AsyncExitStack() as stack:
+        for user in [*bystanders, Office(engine, "acme").user("ann", "clerks"), office.user("ann", "clerks")]:
+            changes = await stack.enter_async_context(aclosing(user.watch_inbox()))
+            await anext(changes)
+        await hears(changes, office)
+    assert len(told) == 1
+
+
 async def raw_stream(client, query):
     """An event stream on a bare socket with a small buffer, read as far as its first result."""
     url, body, bare = httpx.URL(client.url), json.dumps({"query": query}), socket.socket()

@@ -61,6 +61,18 @@ async def test_nothing_is_sent_of_what_the_caller_cannot_see(ann, office, engine
             assert [gist(await replayed.next()) for _ in expected] == [("UPSERT", t.id) for t in expected]
 
 
+async def test_a_new_token_without_the_role_hears_no_more_of_its_tasks(api, ann, office, subscribe):
+    claimed = await office.open()
+    await ann.run("taskClaim", id=claimed.id)
+    cursor = (await ann.ask("{ liveCursor }"))["liveCursor"]
+    async with subscribe(api.user("ann"), TASKS, after=cursor) as changes:
+        assert gist(await changes.next()) == ("RESYNC", None)
+        await office.boss.update_task(claimed.id, priority=1)
+        await office.open()
+        own = await office.open(roles=[], users=["ann"])
+        assert gist(await changes.next()) == ("UPSERT", own.id)
+
+
 async def test_a_filtered_list_gains_and_loses_tasks(api, office, subscribe):
     boss = api.user("boss", permissions=BOSS)
     filter = {"priority": {"gte": 60}, "search": "roof", "data": [{"key": "size", "gte": 5}]}

@@ -1,5 +1,7 @@
 import pytest
+from support.clients import api_at
 from support.live import BOSS, Office
+from support.nodes import Node
 from support.waiting import until
 from websockets.exceptions import ConnectionClosed
 
@@ -29,6 +31,23 @@ async def test_a_workflow_is_followed_to_its_end(api, ann, office, subscribe):
         await office.complete(task)
         assert (await managed.next())["outcome"] == "done"
         assert await worked.next() == {"status": "COMPLETED", "outcome": "done", "state": None}
+
+
+async def test_changes_made_in_another_process_arrive(database_url, office):
+    task = await office.open()
+    with Node(database_url, executor=False, poll_interval="1h") as node:
+        async with api_at(node.graphql_url) as there:
+            ann = there.user("ann", roles=["clerks"])
+            async with (
+                ann.subscribe(TASK, id=task.id) as tasks,
+                ann.subscribe(WORKFLOW, id=task.workflow_id) as workflows,
+            ):
+                assert (await tasks.next())["claimedBy"] is None
+                assert (await workflows.next())["status"] == "RUNNING"
+                await office.boss.claim(task.id)
+                assert (await tasks.next())["claimedBy"] == "boss"
+                await office.complete(task)
+                assert (await workflows.next())["outcome"] == "done"
 
 
 async def test_the_unseen_answers_as_the_missing(ann, office, engine):

@@ -109,6 +109,7 @@ def test_a_changed_version_is_refused_by_publish_and_by_serve(taskinbox, databas
 
 def test_commands_share_the_private_database_with_a_node_and_it_outlasts_a_kill(taskinbox, tmp_path):
     acme, other = (token(tenant=tenant, permissions=["definitions:read"]) for tenant in ("acme", "other"))
+    assert taskinbox("migrate").exit_code == 0
     with Node(None, data_dir=tmp_path / "data") as node:
         assert taskinbox("publish", EXPENSE, "--tenant", "acme").exit_code == 0
         refused(taskinbox("serve", "--port", node.port, jwt_secret=SECRET), "--port")
@@ -139,3 +140,10 @@ def test_purge_deletes_only_what_ended_long_enough_ago(taskinbox, database_url, 
     assert purge("0s") == "Deleted 2 ended workflows.\n"
     assert purge("0s") == "Deleted 0 ended workflows.\n"
     refused(taskinbox("purge", database_url=database_url), "--older-than")
+
+
+def test_purge_reports_each_batch(taskinbox, database_url, two_ended_and_one_running, monkeypatch):
+    monkeypatch.setattr("taskinbox.engine.engine.PURGE_BATCH", 1)
+    monkeypatch.setattr("taskinbox.server.maintenance.REPORT_EVERY", 1)
+    result = taskinbox("purge", "--older-than", "0s", database_url=database_url)
+    assert result.stderr.splitlines() == ["Deleted 1 so far", "Deleted 2 so far"]

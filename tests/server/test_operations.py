@@ -12,6 +12,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from support.loopback import http_server
 from support.nodes import CHECKOUT, EXAMPLES, Node, bearer, eventually, token
+from taskinbox.engine import Engine, Identity
 from taskinbox.server.http_protocol import HEADER_BYTES
 from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
@@ -121,6 +122,19 @@ def test_metrics_show_work_that_waits_and_name_no_tenant(node):
     assert not re.search("acme|zoe|expense", text)
     documented = re.findall(r"^\| `(taskinbox_\w+)`", (CHECKOUT / "docs/deploying.md").read_text(), re.M)
     assert set(documented) == set(re.findall(r"^# TYPE (\w+)(?<!_created) ", text, re.M))
+
+
+async def test_metrics_show_overdue_timers_and_events_that_a_node_has_not_read(database_url, examples, clock):
+    with Node(database_url, executor=False, listen=False, poll_interval="1h") as deaf:
+        idle = scrape(deaf)
+        assert (idle["taskinbox_timers_overdue"], idle["taskinbox_feed_lag_seconds"]) == (0, 0)
+        async with Engine(database_url, definitions=examples) as engine:
+            ann = engine.acting_as(Identity("ann", permissions=["workflows:start"]))
+            await ann.start("expense", {"amount": 5, "purpose": "Tea"}, idempotency_key="1", wait=True)
+        await clock.advance(days=10)
+        behind = scrape(deaf)
+    assert behind["taskinbox_timers_overdue"] == 1
+    assert behind["taskinbox_feed_lag_seconds"] == pytest.approx(10 * 86_400, abs=600)
 
 
 def test_without_its_database_a_node_is_alive_and_not_ready_and_then_recovers(node, cluster):

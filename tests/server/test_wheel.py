@@ -81,7 +81,7 @@ def test_from_a_git_url_it_migrates_publishes_and_serves_a_named_database(
     for arguments in (["init", "-q"], ["add", *SHIPPED, "examples", *DESCRIPTIONS], ["commit", "-qm", "All"]):
         subprocess.run([*git, *arguments], cwd=source, check=True)
     command = install(f"git+{source.as_uri()}", tmp_path)
-    for arguments in (["migrate"], ["publish", EXAMPLES / "expense.yaml"]):
+    for arguments in (["check", EXAMPLES], ["migrate"], ["publish", EXAMPLES / "expense.yaml"]):
         subprocess.run(
             [command, *arguments], env=environment(database_url=empty_database_url), cwd=tmp_path, check=True
         )

@@ -112,6 +112,29 @@ def test_errors_come_at_once_under_their_fields_and_every_screen_is_accessible(o
     assert ann.accessibility_faults() == []
 
 
+def test_times_keep_their_day_and_hour_at_midnight_and_across_a_clock_change(office, window):
+    sent = {
+        "Midnight": "2031-01-01T00:00:00-08:00",
+        "Before": "2031-03-09T01:59:00-08:00",
+        "After": "2031-03-09T03:00:00-07:00",
+        "Day": "2031-03-09",
+    }
+    formats = {name: {"type": "string", "format": "date" if name == "Day" else "date-time"} for name in sent}
+    task = office.task("Times", {"type": "object", "properties": formats})
+    ann = window("ann", timezone_id="America/Los_Angeles")
+    ann.open("Times")
+    for label, text in sent.items():
+        ann.field(label).fill(text[:16])
+    ann.click("Finish")
+    expect(ann.list).to_contain_text("All caught up")
+    assert office.payload(task) == sent
+
+    ann.go("Done by me")
+    ann.open("Times")
+    for text in ("1 Jan 2031, 00:00", "9 Mar 2031, 01:59", "9 Mar 2031, 03:00", "9 Mar 2031"):
+        expect(ann.pane.locator("dl").get_by_text(text, exact=True)).to_be_visible()
+
+
 def test_a_file_is_a_reference_that_only_links_to_the_web(office, window):
     office.do("boss", "definitionPublish", source=INVOICE)
     ann = window("ann")

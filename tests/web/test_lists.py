@@ -135,3 +135,19 @@ def test_earlier_activity_is_loaded_on_request(office, window):
     office.do("bob", "taskComment", id=task, body="Newest")
     expect(ann.pane.locator(".comment-body")).to_have_text([*remarks, "Newest"])
     expect(ann.pane.locator(".timeline li").first).to_contain_text("Opened for finance")
+
+
+def test_a_list_shows_that_it_is_loading_until_its_answer_comes(office, window):
+    office.task("Only")
+    ann, held = window("ann"), []
+    expect(ann.titles).to_have_text(["Only"])
+    ann.page.route("**/graphql", lambda route: held.append(route))
+    with ann.page.expect_request("**/graphql"):
+        ann.go("All tasks")
+    loading = ann.list.get_by_role("img", name="Loading")
+    expect(loading).to_be_visible()
+    ann.page.route("**/graphql", lambda route: route.continue_())
+    for route in held:
+        route.continue_()
+    expect(ann.titles).to_have_text(["Only"])
+    expect(loading).to_be_hidden()

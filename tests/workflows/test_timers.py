@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from support.flows import BROKEN, due, fork, join, key, task
@@ -39,6 +39,24 @@ async def test_a_deadline_may_come_from_the_state(office):
     assert (await case.task("a")).due_at == at
     await office.later(hours=1)
     assert await case.standing() == "late"
+
+
+async def test_a_day_is_24_hours_where_the_databases_clocks_change(open_office, sql, clock):
+    name = await sql.fetchval("SELECT current_database()")
+    noon_before_summer_time = datetime(2040, 3, 24, 11, tzinfo=UTC)
+    await clock.advance(seconds=(noon_before_summer_time - await clock.now()).total_seconds())
+    await sql.execute(f"ALTER DATABASE {name} SET timezone = 'Europe/Berlin'")
+    try:
+        async with open_office() as office:
+            case = await office.run(DEADLINE)
+            claimed = await office.ann.claim((await case.task("a")).id, lease=timedelta(days=1))
+            assert claimed.due_at - claimed.created_at == 24 * HOUR
+            await office.later(hours=23, minutes=30)
+            assert (await case.standing(), (await case.task("a")).claimed_by) == (["a"], "ann")
+            await office.later(minutes=30)
+            assert await case.standing() == "late"
+    finally:
+        await sql.execute(f"ALTER DATABASE {name} RESET timezone")
 
 
 async def test_a_decision_or_a_cancellation_ends_the_timers(office):
