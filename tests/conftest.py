@@ -9,6 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from sqlalchemy import make_url
+from sqlalchemy.ext.asyncio import create_async_engine
+from support.browser import chromium
 from support.clients import api_of
 from support.clock import Clock
 from support.nodes import EXAMPLES
@@ -104,3 +107,17 @@ async def api(engine):
 @pytest.fixture
 def clock(database_url):
     return Clock(database_url)
+
+
+@pytest.fixture
+async def application(database_url):
+    """The SQLAlchemy engine of an application that embeds ours."""
+    made = create_async_engine(make_url(database_url).set(drivername="postgresql+asyncpg"), max_overflow=-1)
+    yield made
+    await made.dispose()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running

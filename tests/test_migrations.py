@@ -1,9 +1,9 @@
 import asyncio
 
-import asyncpg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
+from support.outages import connected
 from taskinbox.migrations import SchemaMismatch, migrate, require_current, transaction
 from taskinbox.storage.tables import SCHEMA, metadata
 
@@ -40,9 +40,8 @@ async def test_a_schema_that_is_behind_or_too_new_is_refused(empty_database_url)
     await asyncio.gather(*(migrate(empty_database_url) for _ in range(3)))
     await require_current(empty_database_url)
 
-    connection = await asyncpg.connect(empty_database_url)
-    await connection.execute("UPDATE taskinbox.alembic_version SET version_num = '9999'")
-    await connection.close()
+    async with connected(empty_database_url) as connection:
+        await connection.execute("UPDATE taskinbox.alembic_version SET version_num = '9999'")
     for check in (require_current, migrate):
         with pytest.raises(SchemaMismatch, match="newer release"):
             await check(empty_database_url)

@@ -2,13 +2,13 @@
 
 import asyncio
 import json
-import uuid
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 import asyncpg
 import pytest
 from support.clients import Api, api_of
+from support.operations import key
 from taskinbox.engine import Engine, Permission
 
 on_the_module_loop = pytest.mark.asyncio(loop_scope="module")
@@ -35,10 +35,6 @@ _EVERY_ROW = " UNION ALL ".join(
     f"SELECT (to_jsonb(t) - 'position')::text FROM taskinbox.{table} t WHERE tenant = $1"
     for table in [*_TABLES.split(), "definitions"]
 )
-
-
-def key():
-    return uuid.uuid4().hex
 
 
 def one_step(decision, result=None, **step):
@@ -132,10 +128,6 @@ async def race(attempts):
 
 def code_in(payload):
     return payload["userErrors"][0]["code"] if payload["userErrors"] else None
-
-
-def error_code(answer):
-    return answer["errors"][0]["extensions"]["code"]
 
 
 def faults(refusal):

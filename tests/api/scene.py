@@ -1,6 +1,7 @@
 """A tenant with one of everything, and a valid call of every operation on it."""
 
-from api.office import NO_TASK, NO_WORKFLOW, key
+from api.office import NO_TASK, NO_WORKFLOW
+from support.operations import key
 from taskinbox.engine import Limits
 from taskinbox.engine.definitions import read_definition
 

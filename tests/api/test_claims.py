@@ -1,6 +1,7 @@
 """Claiming, unclaiming and reassigning."""
 
-from api.office import CLERKS, NO_TASK, key, on_the_module_loop, one_step
+from api.office import CLERKS, NO_TASK, on_the_module_loop, one_step
+from support.operations import key
 
 pytestmark = on_the_module_loop
 
@@ -88,18 +89,6 @@ async def test_someone_whom_a_manager_claims_for_is_a_candidate_while_the_claim_
     assert await office.zoe.ask("{ inbox { nodes { id } } }") == {"inbox": {"nodes": [{"id": id}]}}
     assert await office.zoe.run("taskUnclaim", "task { id } taskId", id=id) == {"task": None, "taskId": id}
     assert await office.code(office.zoe, "taskClaim", id=id) == "NOT_FOUND"
-
-
-async def test_someone_removed_from_a_role_loses_its_tasks_claimed_ones_too(office):
-    id = await office.task()
-    await office.ann.run("taskClaim", id=id)
-    former = office.user("ann")
-    assert await former.ask("{ inbox { totalCount } tasks { nodes { id } } }") == {
-        "inbox": {"totalCount": 0},
-        "tasks": {"nodes": []},
-    }
-    assert await office.code(former, "taskClaim", id=id) == "NOT_FOUND"
-    assert await office.code(former, "taskComplete", id=id, decision="yes", idempotencyKey="1") == "NOT_FOUND"
 
 
 async def test_kinds_of_principal_never_cross(office):

@@ -9,9 +9,10 @@ from itertools import cycle, product
 
 import pytest
 from api.documents import ROOTS, Spelt, leaves, request
-from api.office import CLERKS, DECISIONS, EVERY_PERMISSION, EXPENSE, key, on_the_module_loop
+from api.office import CLERKS, DECISIONS, EVERY_PERMISSION, EXPENSE, on_the_module_loop
 from api.scene import calls, refusals_in, scene
 from api.transports import TRANSPORTS
+from support.operations import key
 
 pytestmark = on_the_module_loop
 

@@ -3,7 +3,8 @@
 import threading
 import time
 
-from api.office import ANY_OBJECT, CLERKS, key, on_the_module_loop, race
+from api.office import ANY_OBJECT, CLERKS, on_the_module_loop, race
+from support.operations import key
 from taskinbox.engine import offloading
 from taskinbox.engine.exact_json import ByType
 from taskinbox.engine.payloads.validation import Validator

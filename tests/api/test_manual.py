@@ -11,9 +11,8 @@ import pytest
 import pytest_asyncio
 from api.documents import SCHEMA
 from api.office import on_the_module_loop
-from support.clients import PATIENCE_SECONDS
 from support.manual import blocks
-from support.nodes import CHECKOUT
+from support.nodes import CHECKOUT, PATIENCE_SECONDS
 from taskinbox.engine import Permission
 from taskinbox.server import Settings
 from taskinbox.server.demo_tasks import PEOPLE, seed

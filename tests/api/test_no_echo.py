@@ -6,10 +6,10 @@ import re
 from itertools import product
 
 from api.documents import request
-from api.office import key, on_the_module_loop
+from api.office import on_the_module_loop
 from api.scene import refusals_in
 from api.transports import TRANSPORTS
-from support.clients import USER_ERRORS
+from support.operations import USER_ERRORS, key
 
 pytestmark = on_the_module_loop
 

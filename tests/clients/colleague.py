@@ -1,6 +1,6 @@
 """Bob, who works on the finance role's tasks through the API."""
 
-import uuid
+from support.operations import key
 
 
 class Colleague:
@@ -8,12 +8,7 @@ class Colleague:
         self._node, self._token, self._ids = node, token, {}
 
     def _run(self, mutation, **input):
-        kind = mutation[0].upper() + mutation[1:]
-        selection = "{ taskId userErrors { message } }"
-        query = f"mutation($input: {kind}Input!) {{ {mutation}(input: $input) {selection} }}"
-        payload = self._node.ask(query, self._token, input=input)[mutation]
-        assert payload["userErrors"] == []
-        return payload["taskId"]
+        return self._node.run(mutation, self._token, "taskId", **input)["taskId"]
 
     def create(self, title, priority=50, role="finance"):
         self._ids[title] = self._run(
@@ -22,7 +17,7 @@ class Colleague:
             priority=priority,
             assign={"roles": [role]},
             decisions=[{"name": "done"}],
-            idempotencyKey=uuid.uuid4().hex,
+            idempotencyKey=key(),
         )
 
     def act(self, mutation, title, **input):

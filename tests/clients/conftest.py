@@ -10,7 +10,6 @@ import pytest
 from clients.colleague import Colleague
 from clients.react_inbox import Window
 from support import nodes
-from support.browser import chromium
 from support.nodes import CHECKOUT, EXAMPLES, Node, free_port
 from support.npm import REACT_INBOX, node_modules, run
 
@@ -54,12 +53,6 @@ def site(built_app, node):
     command = [node_modules() / ".bin/vite", "preview", "--host=127.0.0.1", f"--port={port}", "--strictPort"]
     with Node(None, command=command, cwd=built_app, port=port, url=node.url) as vite:
         yield vite.url
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
 
 
 @pytest.fixture

@@ -1,26 +1,21 @@
 import json
 import re
-from pathlib import Path
 
 import jsonschema
 import pytest
 import yaml
+from support.manual import blocks
+from support.nodes import CHECKOUT, EXAMPLES
 from taskinbox.engine.definitions import Scope, document_schema, read_definition
 
-ROOT = Path(__file__).parents[2]
-DOCUMENTS = (ROOT / "docs/definitions.md").read_text()
-PYTHON = (ROOT / "docs/python-definitions.md").read_text()
-SCHEMA = json.loads((ROOT / "definition.schema.json").read_text())
+DOCUMENTS, PYTHON = "docs/definitions.md", "docs/python-definitions.md"
+SCHEMA = json.loads((CHECKOUT / "definition.schema.json").read_text())
 WORKFLOW = {"startedBy": "ann"}
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
 
 
 def python_plan(index, name):
     module = {"__name__": __name__}
-    exec(compile(blocks(PYTHON, "python")[index], "python-definitions.md", "exec"), module)
+    exec(compile(blocks(PYTHON, "python")[index], PYTHON, "exec"), module)
     return module[name].plan()
 
 
@@ -47,8 +42,9 @@ def test_a_sign_off_collects_its_answers(written_in):
 
 
 def test_the_table_of_expressions():
-    state = json.loads(re.search(r"With the state `(.*)`:", DOCUMENTS)[1])
-    rows = re.findall(r"^\| `(.*\$\{.*)` \| `(.*)` \|$", DOCUMENTS, re.MULTILINE)
+    page = (CHECKOUT / DOCUMENTS).read_text()
+    state = json.loads(re.search(r"With the state `(.*)`:", page)[1])
+    rows = re.findall(r"^\| `(.*\$\{.*)` \| `(.*)` \|$", page, re.MULTILINE)
     end = {"id": "e", "type": "end", "result": [text for text, _ in rows]}
     plan = read_definition(json.dumps({"key": "k", "version": 1, "start": {"next": "e"}, "steps": [end]}))
     assert len(rows) > 10
@@ -73,7 +69,7 @@ def test_the_published_schema_takes_the_examples_and_refuses_a_stray_key():
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
     validator = jsonschema.Draft202012Validator(SCHEMA)
     for text in [
-        *(file.read_text() for file in (ROOT / "examples").glob("*.yaml")),
+        *(file.read_text() for file in EXAMPLES.glob("*.yaml")),
         *blocks(DOCUMENTS, "yaml"),
     ]:
         document = yaml.safe_load(text)

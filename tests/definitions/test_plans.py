@@ -1,8 +1,8 @@
 import copy
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
+from support.nodes import EXAMPLES
 from taskinbox.engine.definitions import (
     ForkStep,
     JoinStep,
@@ -17,7 +17,6 @@ from taskinbox.engine.definitions import (
 from taskinbox.engine.limits import Limits
 from taskinbox.engine.refusals import InvalidDefinition
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 import yaml
+from support.nodes import EXAMPLES
 from taskinbox.engine.definitions import Scope, load_plan, read_definition, read_folder
 from taskinbox.engine.limits import Limits
 from taskinbox.engine.refusals import InvalidDefinition
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 EXPENSE = (EXAMPLES / "expense.yaml").read_text()
 CONTRACT = (EXAMPLES / "contract.yaml").read_text()
 HEAD = "key: k\nversion: 1\nstart: {next: e}\nsteps:\n- id: e\n  type: end\n  result: "

@@ -1,14 +1,13 @@
 import copy
 import json
 import random
-from pathlib import Path
 
 import pytest
 import yaml
+from support.nodes import EXAMPLES
 from taskinbox.engine.definitions import load_plan, read_definition
 from taskinbox.engine.refusals import InvalidDefinition
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 EXPENSE = (EXAMPLES / "expense.yaml").read_text()
 CONTRACT = (EXAMPLES / "contract.yaml").read_text()
 END = {"id": "end", "type": "end"}

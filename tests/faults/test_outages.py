@@ -5,7 +5,8 @@ from contextlib import asynccontextmanager
 
 import pytest
 from support.clients import api_of
-from support.expenses import COUNT, EVENTS, START, code, live_cursor, next_start, people, retried, start
+from support.expenses import COUNT, EVENTS, START, live_cursor, next_start, people, retried, start
+from support.operations import error_code
 from support.outages import Relay, frozen
 from taskinbox.engine import Engine
 from taskinbox.storage.links import STATEMENT_SECONDS
@@ -30,7 +31,7 @@ async def test_requests_are_refused_and_then_all_goes_on_unaided(api, cluster, o
         async with outage(cluster), asyncio.timeout(BEFORE_ANY_STATEMENT_TIMES_OUT):
             for _ in range(2):
                 requests = [bob.post(COUNT) for _ in range(30)] + [ann.post(START, key="during")]
-                assert set(map(code, await asyncio.gather(*requests))) == {"UNAVAILABLE"}
+                assert set(map(error_code, await asyncio.gather(*requests))) == {"UNAVAILABLE"}
         started = await retried(ann, START, key="during")
         assert await next_start(events) == started["workflowStart"]["workflow"]["id"]
     assert await bob.ask(COUNT) == {"inbox": {"totalCount": 2}}

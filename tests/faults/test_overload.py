@@ -7,7 +7,8 @@ import asyncpg
 import pytest
 from sqlalchemy import Integer, func, select
 from support.clients import api_of
-from support.expenses import COUNT, START, code, people, retried
+from support.expenses import COUNT, START, people, retried
+from support.operations import error_code
 from support.outages import connected
 from support.waiting import until
 from taskinbox.engine import Engine, Unavailable
@@ -51,10 +52,10 @@ async def test_the_excess_is_refused_while_the_rest_waits_and_is_served(database
         ann, bob = people(api)
         await blocker.execute("BEGIN; LOCK taskinbox.workflows")
         answers = asyncio.as_completed([ann.post(START, key=str(n)) for n in range(40)])
-        assert [code(await next(answers)) for _ in range(30)] == ["UNAVAILABLE"] * 30
+        assert [error_code(await next(answers)) for _ in range(30)] == ["UNAVAILABLE"] * 30
         assert engine.pool_use[0] <= 3
         await blocker.execute("ROLLBACK")
-        assert [code(await answer) for answer in answers] == [None] * 10
+        assert [error_code(await answer) for answer in answers] == [None] * 10
         assert await retried(bob, COUNT) == {"inbox": {"totalCount": 10}}
 
 

@@ -5,7 +5,8 @@ from contextlib import asynccontextmanager
 
 import pytest
 from support.clients import api_of
-from support.expenses import COUNT, EVENTS, code, live_cursor, next_start, people, start
+from support.expenses import COUNT, EVENTS, live_cursor, next_start, people, start
+from support.operations import error_code
 from taskinbox.engine import Engine
 from taskinbox.migrations import require_current
 
@@ -58,4 +59,4 @@ async def test_cursors_from_before_the_dump_go_on_and_those_from_after_it_start_
         polled = await bob.post(
             "query($after: String) { events(after: $after) { nodes { id } } }", after=after
         )
-        assert code(polled) == "CURSOR_EXPIRED"
+        assert error_code(polled) == "CURSOR_EXPIRED"

@@ -1,6 +1,5 @@
 import pytest
 from inbox.desk import ALL
-from sqlalchemy.ext.asyncio import create_async_engine
 
 
 @pytest.fixture
@@ -31,9 +30,6 @@ def foreigner(api):
 
 
 @pytest.fixture
-async def connection(database_url):
-    """A host application's own."""
-    database = create_async_engine(database_url.replace("postgresql:", "postgresql+asyncpg:"))
-    async with database.connect() as opened:
+async def connection(application):
+    async with application.connect() as opened:
         yield opened
-    await database.dispose()

@@ -2,8 +2,8 @@
 
 import asyncio
 from datetime import UTC, datetime, timedelta
-from uuid import uuid4
 
+from support.operations import key
 from taskinbox.engine import Assignment, Identity
 
 ALL = ["tasks:manage", "workflows:start", "workflows:manage", "definitions:write"]
@@ -24,10 +24,6 @@ subscription($filter: TaskFilter, $orderBy: TaskOrder! = OLDEST, $after: String)
     kind removedTaskId edge { cursor node { id } }
   }
 }"""
-
-
-def key():
-    return uuid4().hex
 
 
 def later(**duration):

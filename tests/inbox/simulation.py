@@ -5,8 +5,9 @@ from datetime import timedelta
 from decimal import Decimal
 
 from inbox import desk, oracle
-from inbox.desk import key, later, moment
+from inbox.desk import later, moment
 from inbox.oracle import Item, Person
+from support.operations import key
 
 USERS, ROLES, QUEUES = ["ann", "bob", "cy", "dee"], ["north", "south", "ann"], ["north", "post"]
 WORDS = ["red", "reed", "green", "Grey", "blue"]

@@ -3,6 +3,7 @@
 from inbox import desk
 from inbox.desk import listed
 from support.clients import api_of
+from support.operations import key
 from taskinbox.engine import Engine
 
 BRITTLE = """
@@ -23,7 +24,7 @@ steps:
 async def start(boss, divisor):
     await boss.run("definitionPublish", source=BRITTLE)
     payload = {"zero": 0, "divisor": divisor}
-    await boss.run("workflowStart", key="brittle", payload=payload, idempotencyKey=desk.key())
+    await boss.run("workflowStart", key="brittle", payload=payload, idempotencyKey=key())
     return (await listed(boss, "tasks"))[-1]
 
 
@@ -48,6 +49,6 @@ async def test_an_expired_task_leaves_and_a_frozen_one_stays_but_is_not_taken(en
     free = await desk.create(boss)
     assert (await listed(ann), await listed(ann, "tasks", status=["EXPIRED"])) == ([frozen, free], [expired])
     for wanted in ({"id": free}, None):
-        assert await ann.run("taskClaimNext", "task { id }", idempotencyKey=desk.key()) == {"task": wanted}
+        assert await ann.run("taskClaimNext", "task { id }", idempotencyKey=key()) == {"task": wanted}
     assert await desk.code(ann, "taskSnooze", id=frozen, until=desk.later(days=9)) == "CONFLICT"
     assert await desk.code(boss, "taskUpdate", id=frozen, priority=1) == "CONFLICT"

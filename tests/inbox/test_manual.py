@@ -10,6 +10,7 @@ from inbox import desk
 from support.clients import read
 from support.manual import blocks
 from support.nodes import CHECKOUT
+from support.operations import key
 
 BOB = {"roles": ["finance"], "permissions": ["tasks:manage"]}
 ANSWERED = re.compile(r"^```graphql\n([^`]*)```\n\n```json\n([^`]*)```$", re.MULTILINE)
@@ -52,7 +53,7 @@ async def test_two_example_workers_drain_their_queue_and_leave_the_rest(api, bos
             assign={"queues": ["word-counts"]},
             data={"text": "word " * count},
             decisions=[{"name": "counted", "payloadSchema": {"type": "object"}}],
-            idempotencyKey=desk.key(),
+            idempotencyKey=key(),
         )
     workers = [
         await asyncio.create_subprocess_exec(

@@ -3,7 +3,8 @@ from datetime import timedelta
 
 import pytest
 from inbox import desk
-from inbox.desk import caller, code, create, create_many, history, key, later, listed
+from inbox.desk import caller, code, create, create_many, history, later, listed
+from support.operations import key
 from taskinbox.engine import Engine, Forbidden, Identity, Policy
 
 BATCH = """

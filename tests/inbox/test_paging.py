@@ -119,6 +119,7 @@ async def test_someone_removed_from_a_role_loses_its_tasks_and_claimed_ones_too(
     assert await desk.listed(removed) == await desk.listed(removed, "tasks") == [own]
     assert await desk.listed(removed, claimedBy="ann") == []
     assert await desk.task(removed, claimed, "id") is None
+    assert await desk.code(removed, "taskClaim", id=claimed) == "NOT_FOUND"
     assert await desk.code(removed, "taskComplete", id=claimed, idempotencyKey="k") == "NOT_FOUND"
 
 

@@ -1,5 +1,6 @@
 from inbox import desk
 from inbox.desk import caller
+from support.operations import key
 from taskinbox.engine import WorkflowFilter
 
 WORKFLOWS = """
@@ -12,9 +13,9 @@ query($filter: WorkflowFilter, $first: Int, $after: String, $last: Int, $before:
 
 async def start(client, **more):
     input = {"key": "expense", "payload": {"amount": 1, "purpose": "Tea"}, **more}
-    return (await client.run("workflowStart", "workflow { id }", idempotencyKey=desk.key(), **input))[
-        "workflow"
-    ]["id"]
+    return (await client.run("workflowStart", "workflow { id }", idempotencyKey=key(), **input))["workflow"][
+        "id"
+    ]
 
 
 async def listed(client, **filter):

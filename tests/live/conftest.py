@@ -1,6 +1,4 @@
-import asyncpg
 import pytest
-from sqlalchemy.ext.asyncio import create_async_engine
 from support.live import Office, job_plan, over_sse, over_websocket
 
 
@@ -22,11 +20,3 @@ def ann(api):
 @pytest.fixture(params=[over_websocket, over_sse])
 def subscribe(request):
     return request.param
-
-
-@pytest.fixture
-async def application(database_url):
-    """The SQLAlchemy engine of an application that embeds ours."""
-    made = create_async_engine("postgresql+asyncpg://", async_creator=lambda: asyncpg.connect(database_url))
-    yield made
-    await made.dispose()

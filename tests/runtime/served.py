@@ -1,6 +1,5 @@
 """The library served on a loopback port, and a client for each transport."""
 
-import asyncio
 import json
 import time
 from contextlib import asynccontextmanager
@@ -23,12 +22,6 @@ def request(query, variables=None):
     """Variables given as text go out as they are written."""
     written = variables if isinstance(variables, str) else dumps(variables)
     return f'{{"query":{json.dumps(query)},"variables":{written}}}'
-
-
-async def until(condition):
-    async with asyncio.timeout(20):
-        while not condition():  # noqa: ASYNC110
-            await asyncio.sleep(0.005)
 
 
 async def authenticate(connection, authorization):

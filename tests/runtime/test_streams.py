@@ -2,7 +2,8 @@ import asyncio
 
 import pytest
 from runtime.library import BOOKS
-from runtime.served import read, request, serving, subscribe, until
+from runtime.served import read, request, serving, subscribe
+from support.waiting import until
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 CHANGES = "subscription { changes { cursor book { id } } }"

@@ -4,18 +4,15 @@ import stat
 import subprocess
 import sys
 
-import asyncpg
 import pytest
+from support.outages import connected
 from taskinbox.server.cluster import Cluster
 from taskinbox.server.faults import StartupError
 
 
 async def ask(url, statement):
-    connection = await asyncpg.connect(url)
-    try:
+    async with connected(url) as connection:
         return await connection.fetchval(statement)
-    finally:
-        await connection.close()
 
 
 @pytest.fixture(scope="module")
@@ -23,10 +20,6 @@ def private(tmp_path_factory, postgres_programs):
     """Makes clusters on one data folder, whose path is awkward and too long for a socket."""
     folder = tmp_path_factory.mktemp("cluster") / ('Zoë\'s "long" $folder ' * 8)
     return lambda **options: Cluster(folder, programs=postgres_programs, **options)
-
-
-async def test_each_test_can_have_an_empty_database(empty_database_url):
-    assert await ask(empty_database_url, "SELECT count(*) FROM pg_stat_user_tables") == 0
 
 
 async def test_it_is_durable_unicode_and_closed_to_others(private):

@@ -5,7 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import httpx
 from support.manual import blocks
 from support.nodes import CHECKOUT, EXAMPLES, Node, environment, token
 
@@ -23,19 +22,6 @@ def test_the_first_token(tmp_path):
         assert blocks("docs/authentication.md", "json")[0].strip() in node.output
     finally:
         node.close()
-
-
-async def test_mounting_with_ones_own_sign_in(database_url):
-    names = {"DATABASE_URL": database_url, "SESSIONS": {"s1": "ann"}}
-    exec(blocks("docs/authentication.md", "python")[0], names)
-    app, request = names["app"], {"query": "{ viewer { user } inbox { totalCount } }"}
-    async with (
-        names["lifespan"](app),
-        httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost") as client,
-    ):
-        assert (await client.post("/approvals/graphql", json=request)).status_code == 401
-        answer = await client.post("/approvals/graphql", json=request, headers={"cookie": "session=s1"})
-        assert answer.json() == {"data": {"viewer": {"user": "ann"}, "inbox": {"totalCount": 0}}}
 
 
 def test_the_settings_are_valid():

@@ -13,15 +13,13 @@ from contextlib import asynccontextmanager
 from decimal import Decimal
 
 import httpx
-from support.nodes import SECRET, bearer, token
+from support.nodes import PATIENCE_SECONDS, SECRET, bearer, token
+from support.operations import mutation_text
 from support.sites import listening
 from taskinbox.engine.exact_json import dumps
 from taskinbox.graph import make_endpoint
 from taskinbox.server import Settings, TokenVerifier
 from websockets.asyncio.client import connect
-
-PATIENCE_SECONDS = 30
-USER_ERRORS = "userErrors { code message violations { path type message args } }"
 
 
 def read(text):
@@ -63,11 +61,7 @@ class Client:
 
     async def attempt(self, mutation, selection="", **input):
         """A mutation's payload, with its userErrors."""
-        kind = mutation[0].upper() + mutation[1:]
-        query = (
-            f"mutation($input: {kind}Input!) {{ {mutation}(input: $input) {{ {selection} {USER_ERRORS} }} }}"
-        )
-        return (await self.ask(query, input=input))[mutation]
+        return (await self.ask(mutation_text(mutation, selection), input=input))[mutation]
 
     async def run(self, mutation, selection="", **input):
         """The payload of a mutation that must succeed."""

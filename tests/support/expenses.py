@@ -1,5 +1,6 @@
 """The expense example over GraphQL, for tests that are about what lies beneath it."""
 
+from support.operations import error_code
 from support.waiting import until
 
 START = """mutation($key: String!) {
@@ -17,10 +18,6 @@ def people(api):
         api.user("ann", permissions=["workflows:start"]),
         api.user("bob", roles=["finance"], permissions=["events:read"]),
     )
-
-
-def code(answer):
-    return answer["errors"][0]["extensions"]["code"] if "errors" in answer else None
 
 
 async def start(client, key):
@@ -43,7 +40,7 @@ async def retried(client, query, **variables):
 
     async def answered():
         answer = await client.post(query, **variables)
-        assert code(answer) in (None, "UNAVAILABLE"), answer
-        return None if code(answer) else answer["data"]
+        assert error_code(answer) in (None, "UNAVAILABLE"), answer
+        return None if error_code(answer) else answer["data"]
 
     return await until(answered)

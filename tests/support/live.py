@@ -4,8 +4,8 @@ import asyncio
 from contextlib import asynccontextmanager
 from uuid import uuid4
 
-from support.clients import PATIENCE_SECONDS, Stream, read
-from support.nodes import bearer
+from support.clients import Stream, read
+from support.nodes import PATIENCE_SECONDS, bearer
 from taskinbox.engine import Assignment, Identity, Limits, TaskFilter, read_definition
 
 JOB = """

@@ -18,6 +18,7 @@ from pathlib import Path
 
 import httpx
 import jwt
+from support.operations import mutation_text
 
 CHECKOUT = Path(__file__).parents[2]
 EXAMPLES = CHECKOUT / "examples"
@@ -182,6 +183,12 @@ class Node:
         answer = self.post(query, token, **variables).json()
         assert "errors" not in answer, answer["errors"]
         return answer["data"]
+
+    def run(self, mutation, token, selection="", **input):
+        """The payload of a mutation that must succeed."""
+        payload = self.ask(mutation_text(mutation, selection), token, input=input)[mutation]
+        assert payload["userErrors"] == []
+        return payload
 
     def _signal_all(self, number):
         # Once the process has been waited for, its id may be another's.

@@ -3,7 +3,6 @@
 from contextlib import ExitStack
 
 import pytest
-from support.browser import chromium
 from support.nodes import EXAMPLES, Node
 from web.office import Office, Window
 
@@ -11,12 +10,6 @@ from web.office import Office, Window
 @pytest.fixture(scope="module")
 def node(new_database):
     with new_database() as url, Node(url, definitions=EXAMPLES) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
         yield running
 
 

@@ -1,12 +1,12 @@
 """One tenant's people as they act through the API, and a person's window on the web inbox."""
 
 import json
-import uuid
 from decimal import Decimal
 
 from playwright.sync_api import expect
 from support.nodes import token
 from support.npm import node_modules
+from support.operations import key
 
 AXE = """async () => (await axe.run({resultTypes: ["violations"]})).violations.map(
   (rule) => `${rule.id}: ${rule.nodes.map((node) => node.html + node.failureSummary).join(" | ")}`)"""
@@ -18,7 +18,7 @@ class Office:
 
     def __init__(self, node):
         self.node = node
-        self._tenant = uuid.uuid4().hex
+        self._tenant = key()
 
     def token(self, user, **claims):
         permissions = MANAGES if user == "boss" else ["workflows:start"]
@@ -27,12 +27,7 @@ class Office:
         )
 
     def do(self, user, command, selection="", **given):
-        kind = f"{command[0].upper()}{command[1:]}Input!"
-        fields = f"{selection} userErrors {{ message }}"
-        query = f"mutation($input: {kind}) {{ {command}(input: $input) {{ {fields} }} }}"
-        answer = self.node.ask(query, self.token(user), input=given)[command]
-        assert answer["userErrors"] == []
-        return answer
+        return self.node.run(command, self.token(user), selection, **given)
 
     def task(self, title, schema=None, **more):
         """A task for finance, whose one decision is "Finish"."""
@@ -40,12 +35,12 @@ class Office:
             "title": title,
             "assign": {"roles": ["finance"]},
             "decisions": [{"name": "finish", "payloadSchema": schema}],
-            "idempotencyKey": uuid.uuid4().hex,
+            "idempotencyKey": key(),
         }
         return self.do("boss", "taskCreate", "task { id }", **given | more)["task"]["id"]
 
-    def start(self, key, payload, user="carla", **more):
-        given = {"key": key, "payload": payload, "idempotencyKey": uuid.uuid4().hex}
+    def start(self, definition, payload, user="carla", **more):
+        given = {"key": definition, "payload": payload, "idempotencyKey": key()}
         return self.do(user, "workflowStart", "workflow { id }", **given | more)["workflow"]["id"]
 
     def expense(self, purpose, **more):
@@ -100,8 +95,8 @@ class Window:
         self.pane.get_by_role("group", name="Decisions").get_by_role("button", name=decision).click()
 
     def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
+        for each in keys:
+            self.page.keyboard.press(each)
 
     def expect_error(self, label, message):
         expect(self.field(label)).to_have_attribute("aria-invalid", "true")

@@ -1,9 +1,9 @@
 from contextlib import asynccontextmanager
 
-import asyncpg
 import pytest
 from support.clock import Clock
 from support.flows import Office
+from support.outages import connected
 from taskinbox.engine import Engine
 from taskinbox.storage import tables
 
@@ -23,11 +23,10 @@ def reused_database(new_database):
 @pytest.fixture
 async def sql(reused_database):
     """A connection to the test's database, which is emptied because that is quicker than making one."""
-    connection = await asyncpg.connect(reused_database)
-    await connection.execute(";".join(EMPTY))
-    await Clock(reused_database).advance()
-    yield connection
-    await connection.close()
+    async with connected(reused_database) as connection:
+        await connection.execute(";".join(EMPTY))
+        await Clock(reused_database).advance()
+        yield connection
 
 
 @pytest.fixture

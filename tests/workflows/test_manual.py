@@ -6,10 +6,8 @@ from importlib.resources import files
 import httpx
 import pytest
 import taskinbox.engine
-from sqlalchemy import make_url
 from sqlalchemy.exc import IntegrityError
-from sqlalchemy.ext.asyncio import AsyncSession, create_async_engine
-from sqlalchemy.pool import NullPool
+from sqlalchemy.ext.asyncio import AsyncSession
 from support.clients import api_of
 from support.flows import key
 from support.manual import blocks
@@ -53,20 +51,19 @@ def test_the_first_example_gets_its_answer(capsys, page):
     assert capsys.readouterr().out == "yes\n"
 
 
-async def test_the_application_asks_in_its_own_transaction_and_serves_the_inbox(page, database_url, sql):
+async def test_the_application_asks_in_its_own_transaction_and_serves_the_inbox(page, application, sql):
     await sql.execute("CREATE TABLE refunds (id integer CHECK (id > 0), workflow text)")
-    database = create_async_engine(
-        make_url(database_url).set(drivername="postgresql+asyncpg"), poolclass=NullPool
-    )
     page["SESSIONS"]["1"], app = Identity("kim", roles=["finance"]), page["app"]
     browser = httpx.AsyncClient(
         transport=httpx.ASGITransport(app), base_url="http://shop", cookies={"session": "1"}
     )
-    async with page["lifespan"](app), AsyncSession(database) as session, browser:
+    async with page["lifespan"](app), AsyncSession(application) as session, browser:
         await page["request_refund"](session, 18)
         with pytest.raises(IntegrityError):
             await page["request_refund"](session, -1)
-        answer = await browser.post("/approvals/graphql", json={"query": "{ inbox { nodes { title } } }"})
+        asking = {"url": "/approvals/graphql", "json": {"query": "{ inbox { nodes { title } } }"}}
+        assert (await browser.post(**asking, headers={"cookie": "session=2"})).status_code == 401
+        answer = await browser.post(**asking)
     assert answer.json() == {"data": {"inbox": {"nodes": [{"title": "Refund order 18?"}]}}}
 
 

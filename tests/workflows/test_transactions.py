@@ -4,10 +4,9 @@ import asyncio
 from contextlib import asynccontextmanager
 
 import pytest
-from sqlalchemy import make_url, text
+from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.ext.asyncio import AsyncSession, create_async_engine
-from sqlalchemy.pool import NullPool
+from sqlalchemy.ext.asyncio import AsyncSession
 from support.flows import ADMIN, Case, document, due, key, signal, task
 from support.waiting import until
 from taskinbox.engine import (
@@ -27,14 +26,13 @@ INSERT = text("INSERT INTO notes VALUES ('ours')")
 
 
 @pytest.fixture(params=["connection", "session"])
-async def begin(request, database_url, sql):
+async def begin(request, application, sql):
     """`async with begin() as theirs` gives the application's connection or session. The test commits."""
     await sql.execute("CREATE TABLE public.notes (note text)")
-    url = make_url(database_url).set(drivername="postgresql+asyncpg")
 
     @asynccontextmanager
     async def opened(isolation_level="READ COMMITTED"):
-        database = create_async_engine(url, poolclass=NullPool, isolation_level=isolation_level)
+        database = application.execution_options(isolation_level=isolation_level)
         async with database.connect() if request.param == "connection" else AsyncSession(database) as theirs:
             yield theirs
 

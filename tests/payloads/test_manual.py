@@ -1,12 +1,12 @@
-import re
+import json
 from dataclasses import asdict
-from pathlib import Path
 
 import yaml
+from support.manual import blocks
 from taskinbox.engine.payloads import Catalog, Contract, Use, Variable, schema_faults
 
-PAGE = (Path(__file__).parents[2] / "docs" / "forms.md").read_text()
-BY_INPUTS, SENT, ANSWER, BY_SCHEMA = map(yaml.safe_load, re.findall(r"```\w+\n(.*?)```", PAGE, re.DOTALL))
+BY_INPUTS, BY_SCHEMA = map(yaml.safe_load, blocks("docs/forms.md", "yaml"))
+SENT, ANSWER = map(json.loads, blocks("docs/forms.md", "json"))
 
 
 def test_the_catalog_example():
