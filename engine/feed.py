@@ -56,10 +56,12 @@ class Notice(NamedTuple):
 
 
 class Listener:
-    __slots__ = ("announced", "bell", "missed", "notices", "topics")
+    __slots__ = ("_newest", "announced", "bell", "missed", "notices", "topics")
 
     def __init__(self) -> None:
         self.notices: deque[Notice] = deque()
+        self._newest: dict[str | None, Notice] = {}
+        """The last of the notices about each task."""
         self.bell = Bell()
         self.missed = False
         """Those after `notices` were dropped, because the reader was too slow or the feed began anew."""
@@ -75,17 +77,33 @@ class Listener:
             self.miss()
         elif not self.missed:
             self.notices.append(notice)
+            self._newest[notice.event.task_id] = notice
             self.bell.ring()
+
+    def take(self) -> Notice:
+        notice = self.notices.popleft()
+        if self._newest.get(notice.event.task_id) is notice:
+            del self._newest[notice.event.task_id]
+        return notice
+
+    def freshened(self, notice: Notice) -> Notice:
+        """With the task as last heard of, since a slow reader may have lost sight of it by now."""
+        task, later = notice.task, self._newest.get(notice.event.task_id)
+        if task and later and later.task and later.task.task.version > task.task.version:
+            return Notice(notice.event, later.task)
+        return notice
 
     def miss(self) -> None:
         """The oldest notice stays, as a recent place to catch up from after however long a quiet."""
         self.missed = True
         self.notices = deque(islice(self.notices, 1))
+        self._newest.clear()
         self.bell.ring()
 
     def reset(self) -> None:
         """Call it before reading afresh, so that what comes during the read counts."""
         self.notices.clear()
+        self._newest.clear()
         self.missed = self.announced = False
 
 

@@ -72,6 +72,8 @@ class Live(EventReads, TaskCounts):
                     for comment in () if from_now else page:
                         yield comment
                     from_now = False
+                    # The reader may have taken any time over that page.
+                    task = await _unless_gone(self.task(task_id)) if more else task
 
     async def watch_events(
         self, filter: EventFilter | None = None, *, after: str | None = None
@@ -83,7 +85,7 @@ class Live(EventReads, TaskCounts):
             listener.missed = True
             while True:
                 if listener.notices:
-                    event = listener.notices.popleft().event
+                    event = listener.take().event
                     if (event.position or 0) > position.number:
                         position = Position.of(event)
                         if hold(conditions, event):
@@ -107,9 +109,7 @@ class Live(EventReads, TaskCounts):
         version, identity = 0, self.identity
         with self._listening([one(id), standing(identity.tenant, identity.user)]) as listener:
             while True:
-                try:
-                    current = await read(id)
-                except NotFound:
+                if (current := await _unless_gone(read(id))) is None:
                     yield None
                     return
                 if current.version > version:
@@ -132,3 +132,10 @@ class Live(EventReads, TaskCounts):
             yield listener
         finally:
             self._node.feed.follow(listener, ())
+
+
+async def _unless_gone(reading: Awaitable[Watched]) -> Watched | None:
+    try:
+        return await reading
+    except NotFound:
+        return None

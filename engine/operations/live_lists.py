@@ -91,7 +91,7 @@ class LiveList:
                     seen, stale = 0, False
                     yield await self._resync()
                 elif listener.notices:
-                    notice = listener.notices.popleft()
+                    notice = listener.take()
                     if (notice.event.position or 0) > seen and (change := self._change(notice)):
                         # An absence ends by the clock, a moment before that is announced.
                         stale = bool(self._viewer.covering) and not await self._same_rights()
@@ -146,13 +146,15 @@ class LiveList:
             if viewer.covering and not await self._same_rights():
                 raise CursorExpired("An absence has ended.")
             for notice in notices:
+                if self._listener.missed or self._listener.announced:
+                    raise CursorExpired("The reader has been too slow for what was read to be trusted.")
                 yield notice
             if len(rows) < REPLAY_BATCH:
                 return
             cursor = Cursor(Position.of(notices[-1].event))
 
     def _change(self, notice: Notice) -> TaskListChange | None:
-        event, searchable = notice
+        event, searchable = self._listener.freshened(notice)
         viewer = self._viewer
         if searchable is None or event.private_to not in (None, viewer.user) or event.type == "TASK_REMINDER":
             return None

@@ -14,6 +14,7 @@ from support.clients import api_of
 from support.live import Office, changes_of, gist
 from support.waiting import until
 from taskinbox.engine import Engine, feed
+from taskinbox.graph.runtime import sharing
 
 INBOX = changes_of("inbox")
 LISTENERS = "FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%'"
@@ -144,8 +145,9 @@ async def test_a_stalled_socket_delays_nobody_and_then_gets_resync(ann, office, 
     assert received.count(b"UPSERT") < 15
 
 
-async def test_a_thousand_abrupt_disconnects_leave_nothing_behind(small, office):
-    # Each connection of a pool keeps statements of its own, which would blur the measure of memory.
+async def test_a_thousand_abrupt_disconnects_leave_nothing_behind(small, office, monkeypatch):
+    # Each connection's statements, and the last second's renderings, would blur the measure of memory.
+    monkeypatch.setattr(sharing, "_KEPT_SECONDS", 0)
     engine, api = small
     task, ann = await office.open(), api.user("ann", roles=["clerks"], permissions=["events:read"])
     _, start = await office.open(), (await ann.ask("{ events { edges { cursor } } }"))["events"]["edges"][0]
