@@ -1,11 +1,9 @@
 """The parts of one running process that all of its callers share."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
 from datetime import timedelta
 from functools import partial
-from weakref import WeakValueDictionary
 
 from ..storage import absences, runs, task_counts, upkeep
 from ..storage import feed as stored_feed
@@ -17,6 +15,7 @@ from .limits import Limits
 from .policy import Policy
 from .registry import Registry
 from .run import Run
+from .turns import Turns
 from .waiters import Waiters
 
 UPKEEP_SECONDS = 0.5
@@ -39,13 +38,11 @@ class Node:
     ) -> None:
         self.database, self.policy, self.limits = database, policy, limits
         self.executes, self.cursor_lifetime = executes, cursor_lifetime
-        self.registry, self.waiters = Registry(), Waiters()
+        self.registry, self.waiters, self.turns = Registry(), Waiters(), Turns(pool_size)
         poll_seconds = poll_interval.total_seconds()
         self.feed = Feed(database, self.waiters, poll_seconds, notifies=listen_url is not None)
         self.executor = Executor(database, self.registry, limits, poll_seconds, self._executed)
         self._listen_url = listen_url
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._lock_waits = asyncio.Semaphore(max(1, pool_size // 2))
         self._loops: list[asyncio.Task[None]] = []
 
     async def start(self) -> None:
@@ -68,12 +65,6 @@ class Node:
             loop.cancel()
         await asyncio.gather(*self._loops, return_exceptions=True)
         self._loops.clear()
-
-    @asynccontextmanager
-    async def turn_at(self, workflow_id: str) -> AsyncGenerator[None]:
-        """Commands that contend queue here, so that those who wait for a lock never take the whole pool."""
-        async with self._turns.setdefault(workflow_id, asyncio.Lock()), self._lock_waits:
-            yield
 
     def committed(self, run: Run) -> None:
         workflow = run.workflow

@@ -43,19 +43,20 @@ async def load(
     return found
 
 
-_lock = Statement(
-    select(workflows.c.id)
-    .where(workflows.c.tenant == param("tenant"), workflows.c.id == param("id"))
-    .with_for_update(key_share=True)
-)
-
-
-async def lock(link: Link, tenant: str, workflow_id: str) -> None:
-    """A workflow's row is the only lock that writers wait for, so they cannot deadlock with each other."""
-    await link.fetch(_lock, tenant=tenant, id=workflow_id)
-
-
 _this = (workflows.c.tenant == param("of_tenant"), workflows.c.id == param("of_id"))
+_lock = {
+    wait: Statement(
+        select(workflows.c.id).where(*_this).with_for_update(key_share=True, skip_locked=not wait)
+    )
+    for wait in (True, False)
+}
+
+
+async def lock(link: Link, tenant: str, workflow_id: str, *, wait: bool) -> bool:
+    """A workflow's row is the only lock that writers wait for, so they cannot deadlock with each other."""
+    return bool(await link.fetch(_lock[wait], of_tenant=tenant, of_id=workflow_id))
+
+
 _lock_unchanged = Statement(
     select(workflows.c.id)
     .where(*_this, workflows.c.revision == param("revision", BigInteger()))

@@ -1,12 +1,11 @@
 """What every operation stands on: who is asking, through which connection, and how a command is written."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import nullcontext
 from typing import NamedTuple
 
-from ...storage import absences, commits, runs
+from ...storage import absences, commits
 from ...storage.connections import Unavailable
-from ...storage.links import Borrowed, Database, Link
+from ...storage.links import Borrowed, Link
 from .. import arguments
 from ..exact_json import Json, JsonObject
 from ..identity import Identity
@@ -120,9 +119,7 @@ class Acting:
             if replay := await self._replay(keyed):
                 return replay
             workflow = decided.run.workflow
-            turn = self._node.turn_at(workflow.id) if isinstance(self._link, Database) else nullcontext()
-            async with turn, self._link.transaction() as link:
-                await runs.lock(link, workflow.tenant, workflow.id)
+            async with self._node.turns.locked(self._link, workflow.tenant, workflow.id) as link:
                 written = await self._write(link, decided := await decide(link), keyed)
         except Refusal:
             if replay := await self._replay(keyed):

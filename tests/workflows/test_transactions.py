@@ -18,6 +18,8 @@ from taskinbox.engine import (
     NotFound,
     Subject,
     TaskFilter,
+    Unavailable,
+    turns,
 )
 from taskinbox.storage import tables
 
@@ -198,3 +200,34 @@ async def test_rivals_for_many_workflows_that_they_hold_leave_the_pool_to_others
         assert (await (await office.start()).decide("a")).status == "APPLIED"
         await theirs.rollback()
     assert [each.claimed_by for each in await rivals] == ["bob"] * 6
+
+
+async def test_rivals_that_wait_for_them_do_not_hold_up_rivals_for_another_workflow(office, begin, sql):
+    await office.define(task("a"))
+    free, *held = [(await (await office.start()).task("a")).id for _ in range(3)]
+    async with begin() as theirs:
+        for id in held:
+            await office.engine.acting_as(ANN, within=theirs).claim(id)
+        rivals = asyncio.gather(*map(office.bob.claim, held))
+
+        async def every_place_taken():
+            return await lock_waits(sql) == 2
+
+        await until(every_place_taken)
+        await asyncio.gather(*(office.bob.comment(free, "Mine") for _ in range(5)))
+        assert not rivals.done()
+        await theirs.rollback()
+    assert [each.claimed_by for each in await rivals] == ["bob"] * 2
+
+
+async def test_those_in_line_behind_a_rival_give_up_in_time(office, begin, sql, monkeypatch):
+    monkeypatch.setattr(turns, "TURN_SECONDS", 0.05)
+    id = (await (await office.run(task("a"))).task("a")).id
+    async with begin() as theirs:
+        await office.engine.acting_as(ANN, within=theirs).claim(id)
+        first = asyncio.create_task(office.bob.claim(id))
+        await until(lambda: lock_waits(sql))
+        with pytest.raises(Unavailable, match="holds the workflow"):
+            await office.bob.claim(id)
+        await theirs.rollback()
+    assert (await first).claimed_by == "bob"
