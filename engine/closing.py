@@ -22,6 +22,7 @@ def close_task(
         completed_by=task.completed_by if status == "COMPLETED" else None,
         claim_granted=False,
         claim_expires_at=None,
+        claimed_for=None,
         remind_at=None,
         snoozed_by=None,
         snoozed_until=None,

@@ -6,7 +6,12 @@ from typing import Any
 from .records import Task
 from .run import Run
 
-UNCLAIMED: dict[str, Any] = {"claimed_by": None, "claim_granted": False, "claim_expires_at": None}
+UNCLAIMED: dict[str, Any] = {
+    "claimed_by": None,
+    "claim_granted": False,
+    "claim_expires_at": None,
+    "claimed_for": None,
+}
 
 
 def release(run: Run, task: Task, actor: str | None, **details: object) -> Task:

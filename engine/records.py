@@ -100,6 +100,8 @@ class Task(_About, frozen=True):
     claimed_by: str | None = None
     claim_granted: bool = False
     claim_expires_at: datetime | None = None
+    claimed_for: str | None = None
+    """The absent user whom the claimant stands in for."""
     snoozed_by: list[str] | None = None
     snoozed_until: list[datetime] | None = None
     completed_by: str | None = None

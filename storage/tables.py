@@ -151,6 +151,7 @@ tasks = Table(
     _optional("claimed_by"),
     _required("claim_granted", Boolean()),
     _optional("claim_expires_at", TIME),
+    _optional("claimed_for"),
     _optional("created_by"),
     _optional("completed_by"),
     _optional("completion_number", BigInteger()),
@@ -377,6 +378,6 @@ saved_views = Table(
     _required("order_by"),
     _optional("shared_with_role"),
     PrimaryKeyConstraint("tenant", "id"),
-    Index("views_by_owner", "tenant", "owner", "name", unique=True),
+    Index("views_by_owner", "tenant", "owner"),
     _where_set("views_by_role", "tenant", "shared_with_role", column="shared_with_role"),
 )

@@ -1,20 +1,19 @@
 """Out of office: a substitute works the tasks that are assigned to an absent user by name."""
 
 from datetime import datetime
-from functools import partial
 
 from msgspec import Struct
 
 from ...storage import absences, rows, tables
 from ...storage.clock import current_time
-from ...storage.conditions import Condition, hold
+from ...storage.conditions import Condition
 from ...storage.links import Link
 from ...storage.rows import Projection
 from .. import arguments
 from ..holding import release
 from ..identity import Permission
 from ..principals import USER
-from ..records import projection
+from ..records import Task, projection
 from ..refusals import InvalidInput, NotFound
 from .acting import NO_TASK, Acting, Decided
 
@@ -55,48 +54,52 @@ class Absences(Acting):
         await self._allow("set_absence", {"absence": absence}, None, None)
         old = await self._absence_of(self._link, absence.absentee)
         await absences.replace(self._link, self.identity.tenant, absence.absentee, substitute, *period)
-        goes_on = old is not None and old.substitute == substitute and absence.starts_at <= now
-        await self._replaced(old, absence.ends_at if goes_on else None)
+        await self._changed(absence.absentee, old and old.ends_at)
         return absence
 
     async def clear_absence(self, *, user: str | None = None) -> None:
         absentee = self._absentee(user)
         await self._allow("clear_absence", {"user": absentee}, None, None)
-        old = await self._absence_of(self._link, absentee)
         await absences.remove(self._link, self.identity.tenant, absentee)
-        await self._replaced(old, None)
+        await self._changed(absentee, None)
 
     async def _absence_of(self, link: Link, user: str) -> Absence | None:
         [row] = await rows.one_each(link, _ABSENCE, [(self.identity.tenant, user)])
         return None if row is None else Absence(*row)
 
-    async def _replaced(self, old: Absence | None, ends_at: datetime | None) -> None:
-        """The claims that were to end with the old absence end at the new time, or now."""
+    async def _changed(self, absentee: str, old_end: datetime | None) -> None:
+        """It goes by the absence as it is now, so a call that was cut off can be repeated."""
         self._node.feed.committed()
-        if old is None or old.ends_at == ends_at:
-            return
         lent = [
             self._rights.in_tenant,
-            Condition("claimed_by", "=", old.substitute),
-            Condition("claim_expires_at", "=", old.ends_at),
-            Condition("audience", "overlaps", frozenset([USER + old.absentee])),
+            Condition("audience", "overlaps", frozenset([USER + absentee])),
+            Condition("claimed_for", "=", absentee),
         ]
+        for (id,) in await rows.matching(self._link, Projection(tables.tasks, ("id",)), lent):
+            await self._fit_claim(id, old_end)
 
-        async def decide(id: str, link: Link) -> Decided:
+    async def _fit_claim(self, id: str, old_end: datetime | None = None) -> Task:
+        """End a substitute's claim no later than the absence. One that was to end with it still does."""
+
+        async def decide(link: Link) -> Decided:
             if (run := await self._load(link, id, "task")) is None:
                 raise NotFound(NO_TASK)
             task, actor = run.tasks[id], self.identity.user
-            if task.status != "OPEN" or not hold(lent, task):
+            if task.claimed_for is None or (expires_at := task.claim_expires_at) is None:
                 return Decided(run, id, changes=False)
-            if ends_at is None:
+            absence = await self._absence_of(link, task.claimed_for)
+            if absence is None or absence.substitute != task.claimed_by or absence.starts_at > run.now:
                 release(run, task, actor)
-            else:
-                details = {"user": old.substitute, "expiresAt": ends_at, "onBehalfOf": old.absentee}
-                run.change_task(task, "TASK_CLAIMED", actor, details, claim_expires_at=ends_at)
-            return Decided(run, id)
+            elif expires_at > absence.ends_at or old_end == expires_at < absence.ends_at:
+                details = {
+                    "user": task.claimed_by,
+                    "expiresAt": absence.ends_at,
+                    "onBehalfOf": task.claimed_for,
+                }
+                run.change_task(task, "TASK_CLAIMED", actor, details, claim_expires_at=absence.ends_at)
+            return Decided(run, id, changes=bool(run.events))
 
-        for (id,) in await rows.matching(self._link, Projection(tables.tasks, ("id",)), lent):
-            await self._commit(partial(decide, id))
+        return (await self._commit(decide)).task
 
     def _absentee(self, user: str | None) -> str:
         if user is None or user == self.identity.user:

@@ -40,7 +40,7 @@ class Claiming(Absences):
             require_no_other_claim(viewer, task)
             return await self._claim(link, run, task, viewer, claimant, lease)
 
-        return (await self._commit(decide)).task
+        return await self._claimed((await self._commit(decide)).task)
 
     async def unclaim(self, id: str) -> Task | None:
         """None once the task has left the caller's sight."""
@@ -89,6 +89,10 @@ class Claiming(Absences):
         done = await self._commit(decide, Keyed(self.identity, "reassign", id, idempotency_key, sent))
         return if_visible(viewer, done.task)
 
+    async def _claimed(self, task: Task) -> Task:
+        """An absence that changed while the claim was under way could not yet find it."""
+        return task if task.claimed_for is None else await self._fit_claim(task.id)
+
     async def _claim(
         self, link: Link, run: Run, task: Task, viewer: Viewer, claimant: str, lease: timedelta | None
     ) -> Decided:
@@ -101,7 +105,13 @@ class Claiming(Absences):
             absence = await self._absence_of(link, absent)
             back_at = absence.ends_at if absence else run.now
             expires_at = min(expires_at or back_at, back_at)
-        if held and (task.claim_granted, task.claim_expires_at) == (granted, expires_at):
+        claim = {
+            "claimed_by": claimant,
+            "claim_granted": granted,
+            "claim_expires_at": expires_at,
+            "claimed_for": absent,
+        }
+        if all(getattr(task, name) == value for name, value in claim.items()):
             return Decided(run, task.id, changes=False)
         await self._allow("claim", {"user": claimant, "lease": lease}, task, run.workflow)
         details = {
@@ -110,6 +120,5 @@ class Claiming(Absences):
             "expiresAt": expires_at,
             "onBehalfOf": absent,
         }
-        claim = {"claimed_by": claimant, "claim_granted": granted, "claim_expires_at": expires_at}
         run.change_task(task, "TASK_CLAIMED", viewer.user, details, private_to=None, **claim)
         return Decided(run, task.id)

@@ -52,8 +52,9 @@ class NextTask(Claiming, TaskReads):
                 raise
             decided = None
         done = await self._written(decided) if decided else await self._replay(keyed)
-        held = done and done.task.claimed_by == viewer.user and done.task.closed_at is None
-        return if_visible(viewer, done.task) if done and held else None
+        task = done and await self._claimed(done.task)
+        held = task and task.claimed_by == viewer.user and task.closed_at is None
+        return if_visible(viewer, task) if task and held else None
 
     async def _take_next(
         self, viewer: Viewer, filter: TaskFilter | None, order: str, lease: timedelta | None, keyed: Keyed

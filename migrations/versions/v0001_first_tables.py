@@ -124,6 +124,7 @@ def upgrade() -> None:
         sa.Column("snoozed_until", postgresql.ARRAY(TIME), nullable=True),
         sa.Column("claimed_by", NAME, nullable=True),
         sa.Column("claim_granted", sa.Boolean(), nullable=False),
+        sa.Column("claimed_for", NAME),
         sa.Column("claim_expires_at", TIME, nullable=True),
         sa.Column("created_by", NAME, nullable=True),
         sa.Column("completed_by", NAME, nullable=True),
@@ -390,7 +391,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("tenant", "id"),
         schema=SCHEMA,
     )
-    op.create_index("views_by_owner", "saved_views", ["tenant", "owner", "name"], unique=True, schema=SCHEMA)
+    op.create_index("views_by_owner", "saved_views", ["tenant", "owner"], schema=SCHEMA)
     op.create_index(
         "views_by_role",
         "saved_views",

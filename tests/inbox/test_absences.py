@@ -4,6 +4,8 @@ import pytest
 from inbox import desk
 from inbox.desk import caller, change, code, create, history, later, listed, moment, task
 from inbox.mirror import watching
+from support.waiting import until
+from taskinbox.engine import Engine, Policy
 
 HERS = {"users": ["ann"]}
 ABSENCE = "query($user: String) { absence(user: $user) { absentee substitute } }"
@@ -121,3 +123,53 @@ async def test_python_sets_and_clears(engine, boss):
     assert (await ann.absence(), await sam.count(inbox=True)) == (absence, 1)
     await ann.clear_absence()
     assert (await ann.absence(), await sam.count(inbox=True)) == (None, 0)
+
+
+async def test_a_substitutes_lease_is_never_lengthened_and_never_outlasts_the_absence(boss, ann, sam):
+    hers = await create(boss, assign=HERS)
+    await away(ann)
+    await sam.run("taskClaim", id=hers, lease="P3D")
+    leased = await task(sam, hers, "claimExpiresAt")
+    await away(ann, endsAt=later(days=9))
+    assert await task(sam, hers, "claimExpiresAt") == leased
+    await away(ann, endsAt=(end := later(days=1)))
+    assert moment((await task(sam, hers, "claimExpiresAt"))["claimExpiresAt"]) == end
+
+    await away(ann)
+    await sam.run("taskClaim", id=hers, lease="P3D")
+    await ann.run("absenceClear")
+    assert await listed(ann) == [hers]
+
+
+async def test_a_claim_under_way_when_the_absence_is_cleared_does_not_last(database_url, boss):
+    class ClearsMeanwhile(Policy):
+        async def check(self, identity, command):
+            if command.name == "claim":
+                await ann.clear_absence()
+
+    hers = await create(boss, assign=HERS)
+    async with Engine(database_url, policy=ClearsMeanwhile()) as engine:
+        ann, sam = caller(engine, "ann"), caller(engine, "sam")
+        for claim in (lambda: sam.claim(hers), lambda: sam.claim_next(idempotency_key="k")):
+            await ann.set_absence("sam", ends_at=later(days=1))
+            await claim()
+            assert (await ann.task(hers)).claimed_by is None
+
+
+async def test_clearing_again_finishes_what_a_call_that_was_cut_off_began(engine, boss, application):
+    hers = await create(boss, assign=HERS)
+    ann, sam = caller(engine, "ann"), caller(engine, "sam")
+    await ann.set_absence("sam", ends_at=later(days=1))
+    await sam.claim(hers)
+
+    async def cleared():
+        return await ann.absence() is None
+
+    async with application.connect() as holding:
+        await engine.acting_as(ann.identity, within=holding).comment(hers, "This holds the workflow.")
+        clearing = asyncio.create_task(ann.clear_absence())
+        await until(cleared)
+        clearing.cancel()
+        await asyncio.wait([clearing])
+    await ann.clear_absence()
+    assert (await ann.task(hers)).claimed_by is None

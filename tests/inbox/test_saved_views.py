@@ -1,4 +1,5 @@
 import asyncio
+import random
 from decimal import Decimal
 
 import pytest
@@ -87,3 +88,11 @@ async def test_python_gets_its_filter_back_and_keeps_to_the_limit(database_url):
         await ann.save_view("Renamed", id=view.id)
         await ann.delete_view(view.id)
         assert await ann.saved_views() == []
+
+
+async def test_the_longest_names_fit(engine):
+    chance = random.Random(0)
+    user, tenant, name = ("".join(map(chr, chance.sample(range(0x20000, 0x2A000), 255))) for _ in range(3))
+    owner = caller(engine, user, tenant=tenant, roles=[name])
+    view = await owner.save_view(name, shared_with_role=name)
+    assert await owner.saved_views() == [view]
