@@ -14,6 +14,11 @@ from .statements import Statement, constant, param
 from .tables import SCHEMA, events, feed, now, tasks, webhook_queues, workflows
 
 _too_old = now - param("age", Interval())
+_last_event = select(events.c.at).where(same(events, workflows, workflow_id="id", number="event_count"))
+# Closed tasks still take comments. One that commits during a purge leaves this null, and spares its workflow.
+_long_quiet = (workflows.c.ended_at < _too_old) & (
+    _last_event.correlate(workflows).scalar_subquery() < _too_old
+)
 _key = (workflows.c.tenant, workflows.c.id)
 _collected = select(func.min(tables.webhook_endpoints.c.position)).scalar_subquery()
 _uncollected = select(events.c.number).where(
@@ -27,7 +32,7 @@ _owed_to_webhooks = _collected.is_not(None) & or_(
 _ended = (
     select(*_key)
     .where(~_owed_to_webhooks)
-    .where(workflows.c.ended_at < _too_old, tuple_(*_key) > tuple_(param("after_tenant"), param("after_id")))
+    .where(_long_quiet, tuple_(*_key) > tuple_(param("after_tenant"), param("after_id")))
     .order_by(*_key)
     .limit(param("limit", BigInteger()))
 )
@@ -63,7 +68,7 @@ _forget_announcements = Statement(
 
 
 async def purge(link: Link, age: timedelta, after: Key, limit: int, dry_run: bool) -> Sequence[Key]:
-    """Remove the next workflows that ended longer ago than this, and give their keys in order."""
+    """Remove the next workflows that ended and last changed longer ago than this, and give their keys."""
     async with link.transaction() as inside:
         statement = _list if dry_run else _purge
         keys = await inside.fetch(statement, age=age, after_tenant=after[0], after_id=after[1], limit=limit)
@@ -72,7 +77,7 @@ async def purge(link: Link, age: timedelta, after: Key, limit: int, dry_run: boo
         return keys
 
 
-_kept = Statement(select(func.count()).where(workflows.c.ended_at < _too_old, _owed_to_webhooks))
+_kept = Statement(select(func.count()).where(_long_quiet, _owed_to_webhooks))
 
 
 async def kept_for_webhooks(link: Link, age: timedelta) -> int:

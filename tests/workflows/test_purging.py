@@ -32,3 +32,17 @@ async def test_a_purge_leaves_no_row_of_an_old_workflow_and_every_row_of_the_oth
 
     assert [count async for count in office.engine.purge(timedelta(days=5))] == [1]
     assert [await tables_naming(sql, *ids) for ids in (old, running, recent)] == [set(), *before[1:]]
+
+
+async def test_a_late_comment_keeps_its_workflow_and_everyones_cursors(office):
+    case = await office.run(task("a"))
+    await case.decide("a")
+    await office.later(days=10)
+    await office.start()
+    cursor = await office.admin.live_cursor()
+    await office.ann.comment((await case.task("a")).id, "One more thing")
+
+    assert sum([count async for count in office.engine.purge(timedelta(days=5))]) == 0
+    assert [event.type for event in await office.admin.events(after=cursor)] == ["TASK_COMMENTED"]
+    await office.later(days=6)
+    assert sum([count async for count in office.engine.purge(timedelta(days=5))]) == 1
