@@ -18,6 +18,8 @@ logger = logging.getLogger(__name__)
 
 # Anyone can send a token with a made-up key id, and must not be able to flood the provider with that.
 SECONDS_BETWEEN_FETCHES = 1.0
+# Nor to fill the places of requests in flight with ones that wait for a fetch.
+MOST_WAITING = 50
 SECONDS_BETWEEN_RETRIES = 5.0
 FETCH_TIMEOUT_SECONDS = 5.0
 
@@ -36,6 +38,7 @@ class KeySet:
         self._keys: dict[str | None, jwt.PyJWK] = {}
         self._fetching: asyncio.Task[bool] | None = None
         self._next_fetch_at = 0.0
+        self._waiting = asyncio.Semaphore(MOST_WAITING)
 
     @property
     def loaded(self) -> bool:
@@ -43,8 +46,12 @@ class KeySet:
 
     async def key(self, key_id: str | None) -> jwt.PyJWK | None:
         """A key that is not known may be new, so it waits for a fetch and is never refused on old news."""
-        if key_id not in self._keys and not await self._fetch():
-            raise Unavailable("The identity provider's keys could not be fetched.")
+        if key_id not in self._keys:
+            if self._waiting.locked():
+                raise Unavailable("The identity provider's keys are being fetched. Try again.")
+            async with self._waiting:
+                if not await self._fetch():
+                    raise Unavailable("The identity provider's keys could not be fetched.")
         return self._keys.get(key_id)
 
     async def keep_fresh(self) -> None:

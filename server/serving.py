@@ -35,6 +35,7 @@ logger = logging.getLogger(__name__)
 ENDINGS = (signal.SIGINT, signal.SIGTERM)
 # Longer than the 60 s for which load balancers keep an idle connection, so that they close it first.
 KEEP_ALIVE_SECONDS = 75
+UNREAD_SECONDS = 60
 
 
 def serve(
@@ -160,6 +161,9 @@ def _listen(host: str, port: int) -> socket.socket:
             f"Cannot listen on {host}, port {port}: {reason}. Choose another with --host or --port."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if sys.platform == "linux":
+        # Closing a connection waits until all is sent, which is for ever if the client has stopped reading.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, UNREAD_SECONDS * 1000)
     return listener
 
 

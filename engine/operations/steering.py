@@ -40,10 +40,9 @@ class Steering(WorkflowReads):
             if not declared:
                 raise InvalidInput("The workflow declares no such signal.")
             sent = await self._payload(payload)
-            waiting = [step for step in declared if step.id in run.workflow.current_steps]
-            # It is not yet known which step will take an early one, so it must suit each.
-            for step in waiting[:1] or declared:
-                refuse_violations(await violations_of(step.contract, sent, run.state))
+            # All steps that wait for one signal declare the same payload.
+            refuse_violations(await violations_of(declared[0].contract, sent, run.state))
+            waiting = any(step.id in run.workflow.current_steps for step in declared)
             # However many are kept, the one that lets the workflow go on must get through.
             awaited = waiting and not run.progress.queue
             if not awaited and len((run.workflow.progress_json or "").encode()) > self.limits.state_bytes:

@@ -1,6 +1,5 @@
 """The media types of GraphQL over HTTP."""
 
-from email.message import Message
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -20,23 +19,24 @@ class Accepted(NamedTuple):
     events: bool
 
 
-def _media_type(text: str) -> Message:
-    header = Message()
-    header["content-type"] = text
-    return header
+def _media_type(text: str) -> tuple[str, dict[str, str]]:
+    """The name and the parameters. The standard library's parser raises on some that use `*`."""
+    name, *parameters = text.lower().split(";")
+    pairs = (each.partition("=") for each in parameters)
+    return name.strip(), {key.strip(): value.strip(' \t"') for key, _, value in pairs}
 
 
 @lru_cache(maxsize=64)
 def accepted(header: bytes) -> Accepted:
     qualities: dict[str, float] = {}
     for part in (header.decode("latin-1") or "*/*").split(",", 32)[:32]:
-        media = _media_type(part[:256])
+        name, parameters = _media_type(part[:256])
         try:
-            quality = float(str(media.get_param("q", "1")))
+            quality = float(parameters.get("q", "1"))
         except ValueError:
             continue
         if quality > 0:
-            qualities[media.get_content_type()] = quality
+            qualities[name] = quality
     offers = [name for name in qualities if name in _JSON_RANGES]
     best = max(offers, key=lambda name: (qualities[name], "*" not in name), default="")
     return Accepted(_JSON_RANGES.get(best), "text/event-stream" in qualities)
@@ -44,6 +44,5 @@ def accepted(header: bytes) -> Accepted:
 
 @lru_cache(maxsize=64)
 def is_json(content_type: bytes) -> bool:
-    media = _media_type(content_type[:256].decode("latin-1"))
-    charset = media.get_content_charset("utf-8")
-    return media.get_content_type() == "application/json" and charset in ("utf-8", "utf8")
+    name, parameters = _media_type(content_type[:256].decode("latin-1"))
+    return name == "application/json" and parameters.get("charset", "utf-8") in ("utf-8", "utf8")

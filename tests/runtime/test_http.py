@@ -17,12 +17,19 @@ APP = "https://app.example"
         (f"{MODERN}, application/json;q=0.9", MODERN, 400),
         (f"*/*, {MODERN}; charset=utf-8, text/event-stream", MODERN, 400),
         ("text/event-stream", "text/event-stream", 200),
+        ("Application/JSON;q*=1;q*0=1", "application/json", 200),
     ],
 )
 async def test_media_types(site, accept, media_type, status_of_invalid):
     response = await site.post("{ me }", accept=accept)
     assert (response.status_code, response.headers["content-type"]) == (200, f"{media_type}; charset=utf-8")
     assert (await site.post("{ mee }", accept=accept)).status_code == status_of_invalid
+
+
+async def test_a_content_types_parameters(site):
+    for parameters, status in [(' Charset="UTF-8"', 200), ("a*=1;a*0=1", 200), ("charset=latin-1", 415)]:
+        response = await site.post("{ me }", **{"content-type": f"application/json;{parameters}"})
+        assert response.status_code == status
 
 
 async def test_malformed_requests(site):

@@ -228,14 +228,13 @@ async def test_known_keys_outlast_an_outage_and_unknown_ones_are_not_called_bad(
         assert (await verifier.verify(signed("new"))).identity.user == "ann"
 
 
-async def test_made_up_key_ids_share_one_fetch(provider):
+async def test_made_up_key_ids_share_one_fetch_and_only_so_many_wait_for_it(provider):
     async with trusting(provider) as verifier:
         await verifier.verify(signed("old"))
         before = provider.fetches
-        attempts = [verifier.verify(signed("new", kid=f"made up {n}")) for n in range(50)]
-        assert {type(each) for each in await asyncio.gather(*attempts, return_exceptions=True)} == {
-            Unauthenticated
-        }
+        attempts = [verifier.verify(signed("new", kid=f"made up {n}")) for n in range(60)]
+        refusals = await asyncio.gather(*attempts, return_exceptions=True)
+        assert list(map(type, refusals)) == [Unauthenticated] * 50 + [Unavailable] * 10
         assert provider.fetches == before + 1
 
 
