@@ -264,3 +264,32 @@ def test_a_draft_is_kept_on_leaving_and_not_overwritten_unasked(office, window):
     ann.click("Discard")
     expect(ann.field("Text")).to_have_value("")
     assert saved() is None
+
+
+def test_emptying_a_nested_field_does_not_bring_its_default_back(office, window):
+    def part(name):
+        member = {"anyOf": [{"type": "integer"}, {"type": "null"}], "default": 3}
+        return {"type": "object", "properties": {name: member}}
+
+    schema = {
+        "type": "object",
+        "required": ["home"],
+        "$defs": {"Home": part("floor"), "Office": part("desk"), "Stop": part("nights")},
+        "properties": {
+            "home": {"$ref": "#/$defs/Home"},
+            "office": {"anyOf": [{"$ref": "#/$defs/Office"}, {"type": "null"}]},
+            "stops": {"type": "array", "items": {"$ref": "#/$defs/Stop"}},
+        },
+    }
+    task = office.task("Move", schema)
+    ann = window("ann")
+    ann.open("Move")
+    ann.click("Add office")
+    ann.click("Add item")
+    for label in ("Floor", "Desk", "Nights"):
+        expect(ann.field(label)).to_have_value("3")
+        ann.field(label).fill("")
+    ann.click("Finish")
+    expect(ann.list).to_contain_text("All caught up")
+    emptied = {"home": {"floor": None}, "office": {"desk": None}, "stops": [{"nights": None}]}
+    assert office.payload(task) == emptied

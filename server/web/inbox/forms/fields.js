@@ -18,20 +18,13 @@ const FILE_MEMBERS = [
 
 const changed = (element) => element.dispatchEvent(new Event("input", { bubbles: true }));
 
-const takesNull = (schema) =>
-  [schema?.type].flat().includes("null") ||
-  schema?.enum?.includes(null) ||
-  (schema?.anyOf ?? schema?.oneOf)?.some(takesNull);
-
 /** An object's members, without a frame. `given` is undefined where each is to start from its own value. */
-export function drawMembers(fields, given, schema) {
+export function drawMembers(fields, given, place) {
   const members = fields.map((field) => {
-    const [value, own] = [
-      given === undefined ? field.value : memberOf(given, field.key),
-      memberOf(schema?.properties, field.key),
-    ];
-    // A member that is left out keeps the value that the workflow has, so emptying it has to send null.
-    const empty = field.required || (field.value != null && takesNull(own)) ? null : undefined;
+    const value = given === undefined ? field.value : memberOf(given, field.key);
+    const own = place.member(field.key);
+    // A member that is left out keeps its default or the workflow's value, so emptying it has to send null.
+    const empty = field.required || (field.value != null && own.takesNull) ? null : undefined;
     return { key: field.key, drawn: drawField(field, value, own), empty };
   });
   return {
@@ -55,11 +48,11 @@ function readOr(drawn, empty) {
   return value === undefined ? empty : value;
 }
 
-function group(field, value, schema, fields = field.fields) {
+function group(field, value, place, fields = field.fields) {
   const element = h("div.group");
   let members;
   function show(wanted, given) {
-    members = wanted ? drawMembers(fields, given, schema) : undefined;
+    members = wanted ? drawMembers(fields, given, place) : undefined;
     const toggle = () => {
       show(!members);
       changed(element);
@@ -76,7 +69,7 @@ function group(field, value, schema, fields = field.fields) {
   return { element, read: () => members?.read(), parts: () => members?.parts() };
 }
 
-function list(field, value, schema) {
+function list(field, value, place) {
   const [item] = field.fields;
   const rows = new Set();
   const holder = h("div.items");
@@ -90,7 +83,7 @@ function list(field, value, schema) {
   );
 
   function add(given) {
-    const drawn = drawField(item, given, schema?.items);
+    const drawn = drawField(item, given, place.item());
     const remove = () => {
       rows.delete(drawn);
       row.remove();
@@ -144,13 +137,13 @@ const SETS = {
   GROUP: group,
   LIST: list,
   MULTI_SELECT: choices,
-  FILE: (field, value) => group(field, value, undefined, FILE_MEMBERS),
+  FILE: (field, value, place) => group(field, value, place, FILE_MEMBERS),
 };
 
-function drawField(field, value, schema) {
+function drawField(field, value, place) {
   const [id, helpId, errorId] = [uniqueId(), uniqueId(), uniqueId()];
   const set = SETS[field.format];
-  const control = (set ?? INPUTS[field.format] ?? INPUTS.JSON)(field, value, schema);
+  const control = (set ?? INPUTS[field.format] ?? INPUTS.JSON)(field, value, place);
   const help = field.description && h("p.help", { id: helpId }, field.description);
   const error = h("p.error", { id: errorId });
   const name = field.currency ? `${field.label} (${field.currency})` : field.label;

@@ -4,6 +4,7 @@ import { h } from "../ui/elements.js";
 import { field } from "./descriptors.js";
 import { drawMembers } from "./fields.js";
 import { Unfinished } from "./inputs.js";
+import { rootPlace } from "./schema-places.js";
 
 const REQUIRED = "A value is required.";
 
@@ -27,14 +28,14 @@ function fieldAt(root, pointer) {
 
 /** An object that declares no members is typed as JSON. */
 function drawOpenObject(draft) {
-  const drawn = drawMembers([field("data", "Data", "JSON")], { data: draft });
+  const drawn = drawMembers([field("data", "Data", "JSON")], { data: draft }, rootPlace());
   return { ...drawn, read: () => drawn.read().data ?? {} };
 }
 
 /** `schema` is null where the payload must be null. `draft` takes the place of the fields' own values. */
 export function payloadEditor({ fields, schema }, draft) {
   const open = schema && !fields.length && schema.additionalProperties !== false;
-  const root = open ? drawOpenObject(draft) : drawMembers(fields, draft, schema);
+  const root = open ? drawOpenObject(draft) : drawMembers(fields, draft, rootPlace(schema));
   const unfinished = () => [...within(root)].filter((part) => part.read() instanceof Unfinished);
   return {
     element: schema === null ? h("div.fields") : root.element,
