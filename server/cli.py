@@ -133,13 +133,19 @@ def token(
     expires_in: Annotated[str, Option(metavar="DURATION", description="Such as 15m or 30d.")] = "1h",
 ) -> None:
     """Print a token signed with TASKINBOX_JWT_SECRET."""
-    from ..engine import Identity
+    from ..engine import Identity, Permission
     from .settings import read_settings
     from .tokens import sign
 
     with explained():
         identity = Identity(user, tenant, tuple(role or ()), tuple(queue or ()), tuple(permission or ()))
         typer.echo(sign(identity, read_settings(), duration_option("--expires-in", expires_in)))
+    # Only warnings, since a policy may have permissions of its own, and a directory's names have commas.
+    for name in sorted(set(" ".join(identity.permissions).split()) - set(Permission)):
+        typer.echo(f"Warning: {name} is none of the permissions {', '.join(Permission)}.", err=True)
+    for name in (*identity.roles, *identity.queues):
+        if "," in name:
+            typer.echo(f"Warning: {name} is taken as one name. Repeat the option to give more.", err=True)
 
 
 @app.command()

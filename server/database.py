@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Generator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from pydantic import SecretStr
 from sqlalchemy.exc import DBAPIError
@@ -22,7 +23,9 @@ def open_database(settings: Settings, *, upgrade: bool = False) -> Generator[Set
         if settings.database_url:
             url = settings.database_url.get_secret_value()
         else:
-            url = stack.enter_context(Cluster(settings.data_dir, programs=settings.postgres_programs)).url()
+            with using_data_dir(settings.data_dir):
+                cluster = stack.enter_context(Cluster(settings.data_dir, programs=settings.postgres_programs))
+            url = cluster.url()
         try:
             asyncio.run(migrate(url) if upgrade or not settings.database_url else require_current(url))
         except Unavailable as error:
@@ -33,6 +36,16 @@ def open_database(settings: Settings, *, upgrade: bool = False) -> Generator[Set
         except DBAPIError as error:
             raise StartupError(f"The database refused: {error.orig}") from None
         yield settings.model_copy(update={"database_url": SecretStr(url)})
+
+
+@contextmanager
+def using_data_dir(folder: Path) -> Generator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StartupError(
+            f"The data cannot be kept in {folder}: {error}. Name another folder in TASKINBOX_DATA_DIR."
+        ) from None
 
 
 def open_engine(settings: Settings, workflows: Workflows | None = None, *, executor: bool = False) -> Engine:

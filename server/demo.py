@@ -13,11 +13,11 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 
 from ..graph.runtime import Unauthenticated
-from .database import open_engine
+from .database import open_engine, using_data_dir
 from .demo_tasks import PEOPLE, seed
 from .faults import StartupError
 from .serving import serve
-from .settings import PREFIX, Settings, default_data_dir, read_settings
+from .settings import PREFIX, Settings, default_data_dir, expanded, read_settings
 from .tokens import TokenVerifier, sign
 from .web_inbox import FOLDER, WebInbox
 
@@ -33,7 +33,9 @@ def run_demo(*, host: str | None, port: int | None) -> None:
     for variable in list(os.environ):
         if variable.upper().startswith(tuple(PREFIX + name for name in NOT_FOR_THE_DEMO)):
             del os.environ[variable]
-    folder = Path(os.environ.get(f"{PREFIX}DATA_DIR") or f"{default_data_dir()}-demo").expanduser()
+    folder = expanded(Path(os.environ.get(f"{PREFIX}DATA_DIR", "").strip() or f"{default_data_dir()}-demo"))
+    with using_data_dir(folder):
+        secret = _kept_secret(folder)
     settings = read_settings(
         host=host,
         port=port,
@@ -41,7 +43,7 @@ def run_demo(*, host: str | None, port: int | None) -> None:
         executor=True,
         data_dir=folder,
         definitions=EXAMPLES,
-        jwt_secret=_kept_secret(folder),
+        jwt_secret=secret,
         log_format=os.environ.get(f"{PREFIX}LOG_FORMAT") or "text",
         log_level=os.environ.get(f"{PREFIX}LOG_LEVEL") or "warning",
     )

@@ -7,7 +7,7 @@ import re
 from datetime import timedelta
 from importlib.metadata import distributions
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import (
     AfterValidator,
@@ -30,6 +30,7 @@ from .webhook_settings import WEBHOOK_PREFIX, comma_separated, read_webhooks
 PREFIX = "TASKINBOX_"
 LIMIT_GROUPS = {"limit": Limits, "query_limit": QueryLimits}
 SHORTEST_SECRET = 32
+LARGEST_LIMIT = 2**31 - 1
 
 
 def _duration(value: object) -> object:
@@ -62,7 +63,8 @@ def _postgres_url(url: SecretStr) -> SecretStr:
         raise ValueError("must look like postgresql://user:password@host:5432/database")
     # The driver would read part of such a password as the port, and quote it in its error.
     host = r"(\[[\w:.%]+\]|[^\[\]/?#@:,]*)(:\d+)?"
-    if not re.fullmatch(rf"[\w+]+://([^\[\]/?#@]*@)?{host}(,{host})*(/[^@?#]*)?(\?[^#]*)?", text):
+    shape = rf"[\w+]+://([^\[\]/?#@]*@)?{host}(,{host})*(/[^@?#]*)?(\?[^#]*)?"
+    if not re.fullmatch(shape, text) or re.search(r"[?&]port=[\d,]*[^\d,&]", text):
         raise ValueError("has a port that is not a number, or one of @ / ? # [ ] that is not percent-encoded")
     return SecretStr(text)
 
@@ -82,14 +84,32 @@ def _web_address(url: str) -> str:
     return url
 
 
+def _trimmed(given: dict[str, Any]) -> dict[str, Any]:
+    """Values from a file with Windows line ends, or from a mounted secret, come with white space."""
+    kept: dict[str, Any] = {}
+    for name, value in given.items():
+        if isinstance(value, dict):
+            kept[name] = _trimmed(cast("dict[str, Any]", value))
+        elif not isinstance(value, str):
+            kept[name] = value
+        elif value.strip():
+            kept[name] = value.strip()
+    return kept
+
+
+def expanded(folder: Path) -> Path:
+    """As in a shell, a ~ that names nobody's home stays as it is."""
+    return Path(os.path.expanduser(folder))
+
+
 def default_data_dir() -> Path:
     """The same from any working folder, so that `publish` finds the database that `serve` runs."""
-    return Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser() / "taskinbox"
+    return expanded(Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share")) / "taskinbox"
 
 
 Delay = Annotated[timedelta, BeforeValidator(_duration)]
 Duration = Annotated[Delay, Field(gt=timedelta(0))]
-Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+Folder = Annotated[Path, AfterValidator(expanded)]
 Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_comma_separated)]
 Origins = Annotated[
     tuple[Annotated[str, AfterValidator(_origin)], ...], NoDecode, BeforeValidator(_comma_separated)
@@ -103,7 +123,6 @@ class Settings(BaseSettings):
         env_ignore_empty=True,
         env_nested_delimiter="_",
         env_nested_max_split=1,
-        str_strip_whitespace=True,
         hide_input_in_errors=True,
         frozen=True,
     )
@@ -148,6 +167,8 @@ class Settings(BaseSettings):
     limit: Limits = Limits()
     query_limit: QueryLimits = QueryLimits()
 
+    _trim = model_validator(mode="before")(_trimmed)
+
     @field_validator("port", mode="before")
     @classmethod
     def _not_a_service_link(cls, port: object) -> object:
@@ -164,8 +185,10 @@ class Settings(BaseSettings):
             raise ValueError(f"{PREFIX}TRACING needs OpenTelemetry: install taskinbox with its `otel` extra")
         for group in LIMIT_GROUPS:
             for name, value in dataclasses.asdict(getattr(self, group)).items():
-                if value <= 0:
-                    raise ValueError(f"{_variable(group, name)}: must be more than 0")
+                if not 0 < value <= LARGEST_LIMIT:
+                    raise ValueError(
+                        f"{_variable(group, name)}: must be more than 0 and at most {LARGEST_LIMIT}"
+                    )
         return self
 
 
@@ -181,7 +204,7 @@ def variable_names() -> list[str]:
 def read_settings(**options: Any) -> Settings:
     """The settings, or an error with every fault. `options` that were given win over the environment."""
     faults = _misspelt_variables()
-    if os.environ.get(f"{PREFIX}DATABASE_URL") == "":
+    if not os.environ.get(f"{PREFIX}DATABASE_URL", "unset").strip():
         # Most often a secret that failed to load. Going on would put the data in the wrong place.
         faults.append(f"{PREFIX}DATABASE_URL is empty: give a URL, or unset it to use a private database")
     try:

@@ -46,6 +46,23 @@ def test_token_says_what_it_lacks(taskinbox):
     refused(taskinbox("token", "ann", "--expires-in", "60", jwt_secret=SECRET), "not a duration")
 
 
+def test_token_warns_of_what_would_grant_nothing(taskinbox):
+    def warnings(*options):
+        result = taskinbox("token", "ann", *options, jwt_secret=SECRET)
+        assert result.stdout.count(".") == 2
+        return result.stderr
+
+    assert "workflow:start is none of" in warnings("--permission", "workflow:start")
+    assert "a,b is taken as one name" in warnings("--role", "a,b")
+    assert warnings("--permission", "workflows:start tasks:manage", "--role", "a") == ""
+
+
+@pytest.mark.parametrize("command", ["migrate", "demo"])
+def test_a_data_folder_that_cannot_be_made_is_explained(taskinbox, tmp_path, command):
+    (tmp_path / "file").touch()
+    refused(taskinbox(command, data_dir=tmp_path / "file/data"), "Name another folder in TASKINBOX_DATA_DIR")
+
+
 def test_check_reports_every_file_and_needs_no_database(taskinbox, tmp_path):
     assert "expense version 1 is valid" in taskinbox("check", EXAMPLES).stdout
     for name in ("one.yaml", "[two].yaml"):

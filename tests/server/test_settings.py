@@ -54,6 +54,12 @@ def test_values_are_read_as_people_type_them(read):
     assert settings.data_dir.is_absolute()
 
 
+def test_windows_line_ends_change_no_value(read):
+    given = {"EXECUTOR": "false", "LOG_FORMAT": "text", "DATA_DIR": "/srv/inbox", "LIMIT_PAGE_SIZE": "20"}
+    given |= dict.fromkeys(("WORKERS", "JWT_TENANT_CLAIM", "JWT_AUDIENCE", "LIMIT_BULK_SIZE"), "")
+    assert read(**given) == read(**{name: value + "\r" for name, value in given.items()})
+
+
 def test_variables_that_kubernetes_adds_do_no_harm(read):
     settings = read(
         PORT="tcp://127.0.0.1:80", SERVICE_HOST="127.0.0.1", SERVICE_PORT="80", PORT_80_TCP_PORT="80"
@@ -77,6 +83,9 @@ def test_options_win_over_variables(read):
         ({"JWKS_URL": "https://id.example.com", "JWT_SECRET": "hunter2" * 5}, "not both"),
         ({"DATABASE_URL": "mysql://me:hunter2@db/x"}, "TASKINBOX_DATABASE_URL: must look like postgresql://"),
         ({"DATABASE_URL": ""}, "TASKINBOX_DATABASE_URL is empty"),
+        ({"DATABASE_URL": "\r"}, "TASKINBOX_DATABASE_URL is empty"),
+        ({"DATABASE_URL": "postgres://me:hunter2@/x?port=abc"}, "port that is not a number"),
+        ({"LIMIT_DEFINITION_BYTES": "9" * 20}, "at most 2147483647"),
         ({"DATABSE_URL": "postgres://me:hunter2@db/x"}, "Did you mean TASKINBOX_DATABASE_URL?"),
         ({"LIMIT_PAYLOAD": "5"}, "Did you mean TASKINBOX_LIMIT_PAYLOAD_"),
         ({"LIMIT_PAGE_SIZE": "0"}, "TASKINBOX_LIMIT_PAGE_SIZE: must be more than 0"),
