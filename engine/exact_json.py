@@ -2,7 +2,10 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping, MappingView
+from contextlib import suppress
+from dataclasses import fields, is_dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
@@ -94,17 +97,20 @@ def check_text(text: str) -> None:
             raise InexactData("text") from None
 
 
-def normalize(value: object, *, max_bytes: int, max_depth: int) -> Json:
-    """A copy as plain JSON. Depth counts nested objects and lists; size is that of compact UTF-8."""
+def normalize(value: object, *, max_bytes: int, max_depth: int, of_model: bool = False) -> Json:
+    """A copy as plain JSON. Depth counts nested objects and lists; size is that of compact UTF-8.
+
+    `of_model` also takes what a model's fields may hold, apart from secrets.
+    """
     try:
-        plain = _Copier(min(max_bytes, _SMALL_BYTES), max_depth).copy(value, 0)
+        plain = _Copier(min(max_bytes, _SMALL_BYTES), max_depth, of_model).copy(value, 0)
     except InexactData as error:
         if error.kind != "size":
             raise
         try:
             return _copy_in_bulk(value, max_bytes, max_depth)
         except _NotPlain:
-            plain = _Copier(max_bytes, max_depth).copy(value, 0)
+            plain = _Copier(max_bytes, max_depth, of_model).copy(value, 0)
     if byte_size(plain) > max_bytes:
         raise InexactData("size", max_bytes)
     return plain
@@ -166,11 +172,12 @@ def _copy_in_bulk(value: object, max_bytes: int, max_depth: int) -> Json:
 class _Copier:
     """Counts a lower bound of the size as it goes, so that it never copies much more than the limit."""
 
-    __slots__ = ("in_model", "max_bytes", "max_depth", "room")
+    __slots__ = ("in_model", "max_bytes", "max_depth", "of_model", "room")
 
-    def __init__(self, max_bytes: int, max_depth: int) -> None:
+    def __init__(self, max_bytes: int, max_depth: int, of_model: bool) -> None:
         self.max_bytes = self.room = max_bytes
         self.max_depth = max_depth
+        self.of_model = of_model
         self.in_model = False
 
     def copy(self, value: object, depth: int) -> Json:
@@ -231,7 +238,7 @@ class _Copier:
         self._enter(depth, 2 * count + 1, 3 * count)
         copied: JsonObject = {}
         for key, member in members.items():
-            name = self.copy(key, depth) if isinstance(key, str) or self.in_model else None
+            name = self.copy(key, depth) if isinstance(key, str) or self.in_model or self.of_model else None
             if type(name) is not str:
                 if type(name) is not int:
                     raise InexactData("key")
@@ -242,11 +249,11 @@ class _Copier:
     def _model(self, model: BaseModel, depth: int) -> Json:
         # Not pydantic's JSON mode, which turns NaN into null and a long number into text.
         try:
-            fields = model.model_dump(by_alias=True, round_trip=True, warnings=False)
+            dumped = model.model_dump(by_alias=True, round_trip=True, warnings=False)
         except (ValueError, TypeError, RecursionError):
             raise InexactData("type") from None
         outer, self.in_model = self.in_model, True
-        copied = self.copy(fields, depth)
+        copied = self.copy(dumped, depth)
         self.in_model = outer
         return copied
 
@@ -266,19 +273,29 @@ class _Copier:
                 return value.isoformat()
             case UUID():
                 return str(value)
-            case _ if self.in_model:
+            case SecretStr() | Secret() if self.in_model:
+                return cast("Secret[object]", value).get_secret_value()
+            case SecretStr() | Secret():
+                raise InexactData("type")
+            case _ if self.in_model or self.of_model:
                 return _simpler_field(value)
             case _:
                 raise InexactData("type")
 
 
 def _simpler_field(value: object) -> object:
-    """What only a model can read back: sets, secrets, URLs, durations and the like."""
+    """What only a model can read back: sets, URLs, durations and the like."""
     if isinstance(value, set | frozenset):
         # Sorted, so that a retry from another process has the same fingerprint.
-        return sorted(cast("Collection[object]", value), key=repr)
-    if isinstance(value, SecretStr | Secret):
-        return cast("Secret[object]", value).get_secret_value()
+        members = sorted(cast("Collection[Any]", value), key=repr)
+        with suppress(TypeError, ArithmeticError):
+            return sorted(members)
+        return members
+    # Pydantic would turn the decimals in these into text.
+    if isinstance(value, MappingView | Iterator | deque | range):
+        return list(cast("Iterable[object]", value))
+    if is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
     try:
         return to_jsonable_python(value)
     except (ValueError, TypeError):

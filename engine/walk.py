@@ -19,6 +19,7 @@ from .definitions import (
     SignalStep,
     StepFailure,
     TaskStep,
+    logged_failure,
 )
 from .exact_json import InexactData, Json, JsonObject, dumps, normalize
 from .limits import Limits
@@ -129,8 +130,10 @@ class Walk:
     def _repeat(self, step: TaskStep, each: Each, path: Path) -> None:
         items = each.items(self.scope())
         # With too few items the step would pass with nobody asked, or never.
-        if not isinstance(items, list) or not (each.wait or 1) <= len(items) <= self._limits.repeated_tasks:
-            raise StepFailure(Reason.TASK)
+        fewest, most = each.wait or 1, self._limits.repeated_tasks
+        if not isinstance(items, list) or not fewest <= len(items) <= most:
+            cause = f"`each` needs a list of {fewest} to {most} items."
+            raise logged_failure(Reason.TASK, self.scope(), f"step {step.id}", cause)
         inside = self._begin(Pass(step.id, path, each.wait or len(items), tuple(items)))
         for _ in range(1 if each.sequential else len(items)):
             self._open_next(step, inside)

@@ -4,6 +4,7 @@ from .adhoc import adhoc_plan
 from .builder import Definition, TaskBuilder
 from .document import document_schema
 from .durations import format_duration, parse_duration
+from .failures import logged_failure
 from .functions import StepContext
 from .plan import (
     Decision,
@@ -58,6 +59,7 @@ __all__ = [
     "document_schema",
     "format_duration",
     "load_plan",
+    "logged_failure",
     "parse_duration",
     "read_definition",
     "read_folder",

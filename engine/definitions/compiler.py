@@ -1,13 +1,12 @@
 """Turns a document into the steps of a plan. It goes on past faults, so that all are found in one pass."""
 
-import re
 from collections.abc import Collection
 from functools import partial
 from typing import cast
 
 from ..exact_json import JsonObject
 from ..payloads import Contract, Use, data_fields
-from .faults import Faults, Node, unknown
+from .faults import Faults, Node, pointer, unknown
 from .plan import (
     Decision,
     Due,
@@ -23,18 +22,18 @@ from .plan import (
     Step,
     TaskStep,
 )
-from .state import State, declared_names
+from .state import State, copied_key, declared_names
 from .values import Code, Values
 
 _WORKFLOW = ("id", "key", "version", "tenant", "startedBy", "subject")
-_COPY_OF_VARIABLE = re.compile(r"\$\{\s*state\.(\w+)\s*\}")
+_SUBJECT = ("type", "key", "version")
 
 
 class Compiler:
     def __init__(self, root: Node, code: Code, faults: Faults) -> None:
         self.state = State(root, faults)
         self._faults = faults
-        names = {"state": self.state.names, "workflow": _WORKFLOW, "actor": ()}
+        names = {"state": self.state.names, "workflow": _WORKFLOW, "workflow.subject": _SUBJECT, "actor": ()}
         self._values = Values(names, code, faults)
 
     def start(self, start: Node) -> Start:
@@ -64,8 +63,8 @@ class Compiler:
     def _task(self, step: Node) -> TaskStep:
         values = self._values.seeing(item=None) if step["each"] else self._values
         assign, due = step["assign"], step["due"]
-        copies = {key: _COPY_OF_VARIABLE.fullmatch(shown.text) for key, shown in step["data"].members.items()}
-        sources = {key: copy[1] for key, copy in copies.items() if copy and copy[1] in self.state.catalog}
+        copies = {key: copied_key(shown) for key, shown in step["data"].members.items()}
+        sources = {key: source for key, source in copies.items() if source in self.state.catalog}
         return TaskStep(
             id=step["id"].text,
             title=values.text(step["title"]),
@@ -137,7 +136,8 @@ class Compiler:
         for key, assignment in assignments.members.items():
             if known is not None and key not in known:
                 self._faults.add(assignment.path, "unknownVariable", unknown("state variable", key, known))
-        return self.state.effect(contract, values.value(assignments, {}), payload_is_state=payload_is_state)
+        place, assigned = pointer(intake.path), values.value(assignments, {})
+        return self.state.effect(contract, assigned, place, payload_is_state=payload_is_state)
 
 
 def _payload_names(intake: Node) -> Collection[str] | None:

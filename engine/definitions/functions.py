@@ -1,8 +1,6 @@
 """Runs an application's functions on copies of the scope, and keeps what they raise from callers and logs."""
 
 import inspect
-import logging
-import sys
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -11,13 +9,11 @@ from datetime import timedelta
 from traceback import walk_tb
 from typing import Any, cast
 
-from ..exact_json import Json, JsonObject, normalize
-from ..limits import Limits
-from ..payloads import bind_model, dump_model
+from ..exact_json import InexactData, Json, JsonObject
+from ..payloads import ModelMisfit, bind_model, dump_model, plain_json
 from .durations import format_duration
-from .plan import Effect, Reason, Scope, StepFailure, Value
-
-logger = logging.getLogger("taskinbox.definitions")
+from .failures import logged_failure
+from .plan import Effect, Reason, Scope, Value
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +46,9 @@ def value_of(function: Callable[..., Any], state: type, place: str, *, condition
     call = _caller(function, ["state"])
 
     def value(scope: Scope) -> Json:
-        with _failing(Reason.INVALID_STATE, place):
+        with _failing(Reason.INVALID_STATE, scope, place):
             current = bind_model(state, scope.state)
-        with _failing(Reason.FUNCTION, place):
+        with _failing(Reason.FUNCTION, scope, place):
             result = call(scope, current)
             return bool(result) if condition else as_json(result)
 
@@ -66,13 +62,13 @@ def effect_of(
     call = function and _caller(function, ["state"] * (not first) + ["payload"] * (payload is not None))
 
     def effect(scope: Scope) -> JsonObject:
-        with _failing(Reason.BINDING, place):
+        with _failing(Reason.BINDING, scope, place):
             given = [] if payload is None else [bind_model(payload, scope.payload)]
-        with _failing(Reason.INVALID_STATE, place):
+        with _failing(Reason.INVALID_STATE, scope, place):
             current = [] if first else [bind_model(state, scope.state)]
-        with _failing(Reason.FUNCTION, place):
+        with _failing(Reason.FUNCTION, scope, place):
             returned = call(scope, *current, *given) if call else None
-        with _failing(Reason.INVALID_STATE, place):
+        with _failing(Reason.INVALID_STATE, scope, place):
             if returned is None and not (first and call):
                 returned = next(iter(current + given), dict[str, Json]())
             elif not isinstance(returned, state):
@@ -86,10 +82,7 @@ def effect_of(
 def as_json(value: object) -> Json:
     if isinstance(value, timedelta):
         return format_duration(value)
-    if isinstance(value, set | frozenset):
-        value = sorted(cast("set[Any]", value))
-    # The engine knows which size limit applies. This depth only stops cycles.
-    return normalize(value, max_bytes=sys.maxsize, max_depth=2 * Limits().payload_depth)
+    return plain_json(value, of_model=True)
 
 
 def _caller(function: Callable[..., Any], arguments: list[str]) -> Callable[..., Any]:
@@ -121,12 +114,14 @@ def _takes(function: Callable[..., Any], count: int) -> bool:
 
 
 @contextmanager
-def _failing(reason: Reason, place: str) -> Generator[None]:
+def _failing(reason: Reason, scope: Scope, place: str) -> Generator[None]:
     try:
         yield
+    except (InexactData, ModelMisfit) as error:
+        raise logged_failure(reason, scope, place, str(error)) from None
     except (Exception, SystemExit) as error:
         # The exception's text is left out, since it may quote a payload.
         frames = (f"{f.f_code.co_filename}:{line}" for f, line in walk_tb(error.__traceback__))
         trail = " > ".join(frame for frame in frames if not frame.startswith(__file__))
-        logger.warning("%s: %s %s at %s", place, reason.value, type(error).__name__, trail or "its result")
-        raise StepFailure(reason) from None
+        cause = f"{type(error).__name__} at {trail or 'its result'}"
+        raise logged_failure(reason, scope, place, cause) from None

@@ -1,6 +1,6 @@
 """Turns a Python definition's draft into a plain document, with its functions in a table beside it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -46,7 +46,6 @@ def plan_of(draft: dict[str, Any], state: type, limits: Limits) -> Plan:
 class _Lowering:
     def __init__(self, draft: dict[str, Any], state: type) -> None:
         self._state = state
-        self._name = f"{draft['key']} version {draft['version']}"
         self.faults = Faults(draft)
         self.code: dict[str, Callable[[Scope], Any]] = {}
 
@@ -60,7 +59,7 @@ class _Lowering:
                 case Computed():
                     return self._computed(part.source, path, part.condition)
                 case Described():
-                    return None if part.model is None else model_schema(part.model)
+                    return None if part.model is None else model_schema(part.model, kept=path == ("state",))
                 case Applied():
                     self._applied(part, path)
                     return dict[str, Json]()
@@ -74,10 +73,12 @@ class _Lowering:
 
     def _computed(self, source: object, path: Path, condition: bool = False) -> object:
         if callable(source):
-            self.code[pointer(path)] = value_of(source, self._state, self._place(path), condition=condition)
+            self.code[pointer(path)] = value_of(source, self._state, pointer(path), condition=condition)
             return _PLACEHOLDER
         if condition:
             raise ValueError("A route's condition is a function of the state.")
+        if isinstance(source, Iterator):
+            raise ValueError("A generator can be read only once. Give a list.")
         if isinstance(source, Mapping):
             members = cast("Mapping[str, object]", source)
             return {key: self._computed(member, (*path, key)) for key, member in members.items()}
@@ -91,13 +92,10 @@ class _Lowering:
     def _applied(self, part: Applied, path: Path) -> None:
         has_model = part.payload not in (None, dict) or (part.first and self._state is not dict)
         if part.function is not None or has_model:
-            effect = effect_of(part.function, self._state, part.payload, self._place(path), first=part.first)
+            effect = effect_of(part.function, self._state, part.payload, pointer(path), first=part.first)
             self.code[pointer(path)] = effect
         elif self._state is not dict:
             self.code[pointer(path)] = _unchanged
-
-    def _place(self, path: Path) -> str:
-        return f"Definition {self._name}, {pointer(path)}"
 
 
 def _unchanged(scope: Scope) -> Json:

@@ -54,6 +54,8 @@ def _explain(error: ErrorDetails) -> tuple[Path, str, str]:
             return path, "invalid", unknown("format", str(error["input"]), list(FieldFormat))
         case "value_error":
             return path, "invalid", f"{subject} {str(context['error']).rstrip('.')}."
+        case "model_type" if path[-2:-1] in (("inputs",), ("outputs",)):
+            return path, "invalid", f"{subject} must be a mapping, such as {{variable: amount}}."
         case _:
             return path, "invalid", f"{subject} {_MUST_BE.get(kind) or _reworded(error['msg'])}."
 

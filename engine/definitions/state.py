@@ -1,5 +1,6 @@
 """What a document says of its state, and the effects that must keep to it."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -9,10 +10,12 @@ from pydantic import ValidationError
 
 from ..exact_json import JsonObject
 from ..payloads import Catalog, Contract, Variable
+from .failures import logged_failure
 from .faults import Faults, Node
-from .plan import Effect, Reason, Scope, StepFailure, Value
+from .plan import Effect, Reason, Scope, Value
 
 _OPENING_KEYWORDS = ("$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas", "patternProperties")
+_COPY = re.compile(r"\$\{\s*state\.(\w+)\s*\}")
 
 
 def read_variables(entries: Node) -> Iterator[tuple[Node, Variable]]:
@@ -20,6 +23,16 @@ def read_variables(entries: Node) -> Iterator[tuple[Node, Variable]]:
     for entry in entries:
         with suppress(ValidationError):
             yield entry, Variable.model_validate(entry.value)
+
+
+def sound_catalog(root: Node, faults: Faults) -> Catalog:
+    entries = read_variables(root["variables"])
+    return Catalog([variable for entry, variable in entries if not faults.within(entry)])
+
+
+def copied_key(value: Node) -> str:
+    """The key of the state that a value only copies, or else nothing."""
+    return copy[1] if (copy := _COPY.fullmatch(value.text)) else ""
 
 
 def declared_names(schema: Node) -> Collection[str] | None:
@@ -31,11 +44,8 @@ def declared_names(schema: Node) -> Collection[str] | None:
 
 class State:
     def __init__(self, root: Node, faults: Faults) -> None:
-        sound = [
-            variable for entry, variable in read_variables(root["variables"]) if not faults.within(entry)
-        ]
-        self.catalog = Catalog(sound)
-        self.schema: JsonObject | None = self.catalog.state_schema() if sound else None
+        self.catalog = sound_catalog(root, faults)
+        self.schema: JsonObject | None = self.catalog.state_schema() if self.catalog.keys else None
         self.names = _state_names(root)
         self._contract = None
         if root["state"] and not faults.within(root["state"]):
@@ -46,7 +56,9 @@ class State:
                 written = dict(written, properties=merged)
             self.schema, self._contract = written, Contract.of_schema(written)
 
-    def effect(self, contract: Contract, assignments: Value, *, payload_is_state: bool = False) -> Effect:
+    def effect(
+        self, contract: Contract, assignments: Value, place: str, *, payload_is_state: bool = False
+    ) -> Effect:
         def apply(scope: Scope) -> JsonObject:
             payload = contract.coerce(scope.payload)
             given = payload if payload_is_state and isinstance(payload, dict) else {}
@@ -57,12 +69,13 @@ class State:
                     state.pop(key, None)
                 else:
                     state[key] = value
-            if not (
-                self.catalog.fits(state, (*given, *assigned))
-                and contract.outputs_hold(state)
-                and not (self._contract and self._contract.check(state))
+            if found := (
+                self.catalog.misfits(state, (*given, *assigned))
+                or contract.output_violations(state)
+                or (self._contract and self._contract.check(state))
             ):
-                raise StepFailure(Reason.INVALID_STATE)
+                cause = f"At {found[0].path or 'its root'}: {found[0].message}"
+                raise logged_failure(Reason.INVALID_STATE, scope, place, cause)
             return state
 
         return apply

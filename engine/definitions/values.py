@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from ..exact_json import Json
@@ -19,8 +20,9 @@ from .expressions import (
     template,
     timestamp,
 )
-from .faults import Faults, Node, pointer
-from .plan import Moment, Reason, Scope, SoftMoment, StepFailure, Value
+from .failures import logged_failure
+from .faults import Faults, Node, Path, pointer
+from .plan import Moment, Reason, Scope, SoftMoment, Value
 
 Code = Mapping[str, Callable[[Scope], Any]]
 """Functions that stand in for parts of a document, by JSON Pointer. No document can name one."""
@@ -77,8 +79,9 @@ class Values:
             try:
                 parsed = parse(str(written))
                 return created + parsed if isinstance(parsed, timedelta) else parsed
-            except (ValueError, OverflowError):
-                raise StepFailure(Reason.TASK) from None
+            except (ValueError, OverflowError) as error:
+                cause = str(error) if isinstance(error, ValueError) else "The time is too far ahead."
+                raise logged_failure(Reason.TASK, scope, pointer(node.path), cause) from None
 
         return moment
 
@@ -87,7 +90,7 @@ class Values:
 
         def moment(scope: Scope, created: datetime) -> datetime:
             if (found := soft(scope, created)) is None:
-                raise StepFailure(Reason.TASK)
+                raise logged_failure(Reason.TASK, scope, pointer(time.path), "The time is unset.")
             return found
 
         return moment
@@ -114,12 +117,7 @@ class Values:
             return lambda run: function(run.scope)
         match node.value:
             case str(text) if "${" in text:
-                return template(
-                    text,
-                    self.names,
-                    self.patterns,
-                    lambda fault: self.faults.add(node.path, "expression", fault),
-                )
+                return self._template(text, node.path)
             case dict():
                 members = {key: self._evaluate(member) for key, member in node.members.items()}
                 return lambda run: {key: member(run) for key, member in members.items()}
@@ -128,6 +126,16 @@ class Values:
                 return lambda run: [item(run) for item in items]
             case constant:
                 return lambda _: constant
+
+    def _template(self, text: str, path: Path) -> Evaluate:
+        place = pointer(path)
+        render = template(text, self.names, self.patterns, partial(self.faults.add, path, "expression"))
+
+        def evaluate(run: Run) -> Any:
+            run.place = place
+            return render(run)
+
+        return evaluate
 
 
 def _parse_time(text: str) -> datetime:

@@ -27,6 +27,9 @@ _INTEGER = re.compile(r"[-+]?[0-9]+|0o[0-7]+|0x[0-9a-fA-F]+")
 _DECIMAL = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 _LEADING_ZERO = re.compile(r"[-+]?0[0-9]+")
+# "Order #${state.id}" and "Gate #4" lose their ends to a comment.
+_CUT_SHORT = re.compile(r"[ \t]+#(\$\{|[0-9])")
+_COLON = re.compile(r"[ \t]*:")
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 # With the line separators that libyaml would fold into spaces, though YAML 1.2 keeps them.
 _UNPRINTABLE = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
@@ -50,6 +53,8 @@ class _Unreadable(Exception):
 class _Builder:
     stream: Iterator[Any]
     limits: Limits
+    written: list[str]
+    """The source, by line."""
     lines: dict[Path, int] = field(default_factory=dict[Path, int])
     flaws: list[tuple[Path, str, str, int]] = field(default_factory=list[tuple[Path, str, str, int]])
     anchors: dict[str, tuple[Json, int]] = field(default_factory=dict[str, tuple[Json, int]])
@@ -114,7 +119,7 @@ class _Builder:
 
     def _mapping(self, path: Path) -> JsonObject:
         members: JsonObject = {}
-        written: dict[str, int] = {}
+        given: dict[str, int] = {}
         for event in self._entries():
             line = _line(event)
             if not isinstance(event, events.ScalarEvent):
@@ -124,10 +129,16 @@ class _Builder:
                 raise _Unreadable("size", f"A key has at most {self.limits.name_length} characters.", line)
             self.lines[(*path, key)] = line
             value = self._value(next(self.stream), (*path, key))
-            if key in written:
-                message = f'The key "{key}" is already given on line {written[key]}.'
+            if value is None and not cast("Any", event).style and not self._followed_by(event, _COLON):
+                message = (
+                    f'"{key}" is read as a key with no value. Put text that holds a comma in quotes, '
+                    "and a space after a key's colon."
+                )
+                self.flaws.append(((*path, key), "syntax", message, line))
+            if key in given:
+                message = f'The key "{key}" is already given on line {given[key]}.'
                 self.flaws.append(((*path, key), "duplicate", message, line))
-            written[key] = line
+            given[key] = line
             if key != "<<" or cast("Any", event).style:
                 members[key] = value
                 continue
@@ -136,6 +147,10 @@ class _Builder:
                     raise _Unreadable("syntax", "Only mappings can be merged with <<.", line)
                 members.update({name: member for name, member in merged.items() if name not in members})
         return members
+
+    def _followed_by(self, event: Any, pattern: re.Pattern[str]) -> bool:
+        line: int = event.end_mark.line
+        return line < len(self.written) and bool(pattern.match(self.written[line], event.end_mark.column))
 
     def _text(self, event: Any, path: Path) -> str:
         text: str = event.value
@@ -148,9 +163,11 @@ class _Builder:
         text = self._text(event, path)
         if event.style or event.tag is not None:
             return text
-        if text in _WORDS:
+        if self._followed_by(event, _CUT_SHORT):
+            flaw = "A # after a space starts a comment. Put the text in quotes, or a space after the #."
+        elif text in _WORDS:
             return _WORDS[text]
-        if _LEADING_ZERO.fullmatch(text):
+        elif _LEADING_ZERO.fullmatch(text):
             flaw = f"{text[:40]} could be text or a number. Put it in quotes, or drop the leading zero."
         elif _NOT_FINITE.fullmatch(text):
             flaw = f"JSON has no number {text}. Put it in quotes if it is text."
@@ -169,7 +186,7 @@ def read_yaml(source: str | bytes, limits: Limits) -> tuple[Json, Faults]:
     """The document, and its faults so far. Raises InvalidDefinition where there is no reading on."""
     try:
         text = _prepared(source, limits.definition_bytes)
-        builder = _Builder(cast("Any", yaml).parse(text, yaml.CSafeLoader), limits)
+        builder = _Builder(cast("Any", yaml).parse(text, yaml.CSafeLoader), limits, text.splitlines())
         try:
             document = builder.document()
         except yaml.MarkedYAMLError as error:
@@ -214,8 +231,8 @@ def _syntax_error(error: Any, text: str) -> _Unreadable:
     message = f"This is not YAML or JSON: {error.problem}"
     if error.context_mark and error.context_mark.line + 1 != line:
         message += f", {error.context} from line {error.context_mark.line + 1}"
-    # The parser often notices a mistake one line late.
-    nearby = "\n".join(text.splitlines()[max(line - 2, 0) : line])
+    # The parser often notices a mistake a line or two late.
+    nearby = "\n".join(text.splitlines()[max(line - 3, 0) : line])
     hints = (hint for sign, hint in _HINTS.items() if re.search(sign, nearby, re.MULTILINE))
     return _Unreadable("syntax", " ".join([message + ".", *hints]), line)
 

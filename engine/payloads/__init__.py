@@ -5,7 +5,7 @@ from .catalog_forms import data_fields
 from .compatibility import first_incompatibility
 from .contract import Contract, Use
 from .descriptors import FieldFormat, FieldOption, FormBody, FormField, PayloadSchema
-from .models import bind_model, dump_model, model_schema
+from .models import ModelMisfit, bind_model, dump_model, model_schema, plain_json
 from .schema_checks import schema_faults
 from .schema_tree import SchemaFault
 from .variables import Variable, VariableOption
@@ -20,6 +20,7 @@ __all__ = [
     "FieldOption",
     "FormBody",
     "FormField",
+    "ModelMisfit",
     "PayloadSchema",
     "SchemaFault",
     "Use",
@@ -31,6 +32,7 @@ __all__ = [
     "first_incompatibility",
     "inexact_violation",
     "model_schema",
+    "plain_json",
     "schema_faults",
     "variable_faults",
 ]

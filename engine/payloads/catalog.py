@@ -58,8 +58,8 @@ class Catalog:
             for key, value in values.items()
         }
 
-    def fits(self, state: JsonObject, keys: Iterable[str]) -> bool:
-        return not self.violations(state, {key: False for key in keys if key in self._variables})
+    def misfits(self, state: JsonObject, keys: Iterable[str]) -> list[Violation]:
+        return self.violations(state, {key: False for key in keys if key in self._variables})
 
     def violations(self, values: JsonObject, required: Mapping[str, bool]) -> list[Violation]:
         """At most one for each key of `required`, in that order. The values must be coerced already."""

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from itertools import islice
 from types import MappingProxyType
 
@@ -109,7 +111,7 @@ def data_fields(
     for key, value in islice(data.items(), MAX_FIELDS):
         source = sources.get(key, key)
         # A computed value may share a variable's key and be something else.
-        if catalog and source in catalog and (key in sources or catalog.fits(data, (key,))):
+        if catalog and source in catalog and (key in sources or not catalog.misfits(data, (key,))):
             fields.append(replace(variable_field(catalog[source], False, value), key=key))
         else:
             fields.append(_inferred(key, value, 1, room))
@@ -141,7 +143,10 @@ def _inferred(key: str, value: Json, level: int, room: list[int]) -> FormField:
 
 def _text_format(text: str) -> FieldFormat:
     if moment := _DATE.fullmatch(text):
-        return FieldFormat.DATETIME if moment[1] else FieldFormat.DATE
+        # A code can look like a date, and a browser would show 2030-02-31 as a day in March.
+        with suppress(ValueError):
+            datetime.fromisoformat(text)
+            return FieldFormat.DATETIME if moment[1] else FieldFormat.DATE
     return FieldFormat.LONG_TEXT if len(text) > SHORT_TEXT_LENGTH or "\n" in text else FieldFormat.SHORT_TEXT
 
 

@@ -31,7 +31,7 @@ class Contract:
     """Make one with `none`, `anything`, `of_schema` or `of_inputs`.
 
     `assigned` holds the keys that the decision's `set` writes. Outputs among them can be checked only
-    once it has run, with `outputs_hold`.
+    once it has run, with `output_violations`.
     """
 
     fills_from_state = False
@@ -100,8 +100,8 @@ class Contract:
     def merge(self, state: JsonObject, payload: Json) -> JsonObject:
         return dict(state)
 
-    def outputs_hold(self, state: JsonObject) -> bool:
-        return not self._catalog.violations(state, self._outputs)
+    def output_violations(self, state: JsonObject) -> list[Violation]:
+        return self._catalog.violations(state, self._outputs)
 
     def form(self, state: JsonObject | None = None) -> FormBody:
         return _NO_FORM

@@ -27,6 +27,10 @@ _LIMIT_NAMES = {
 }
 
 
+class ModelMisfit(ValueError):
+    """The message never holds the value."""
+
+
 class _WireSchema(GenerateJsonSchema):
     def sort(self, value: JsonSchemaValue, parent_key: str | None = None) -> JsonSchemaValue:
         return value
@@ -76,6 +80,14 @@ class _WireSchema(GenerateJsonSchema):
         return super().datetime_schema(schema)
 
 
+class _KeptSchema(_WireSchema):
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        for name, field in cast("type[BaseModel]", schema["cls"]).model_fields.items():
+            if field.exclude:
+                raise ValueError(f"`{name}` has `exclude=True`, so the state would lose it between steps")
+        return super().model_schema(schema)
+
+
 def _check_wire_names(model: type[BaseModel]) -> None:
     for name, field in model.model_fields.items():
         read = field.validation_alias or name
@@ -88,14 +100,15 @@ def _is_dict(model: type) -> bool:
     return (get_origin(model) or model) is dict
 
 
-def model_schema(model: type) -> JsonObject:
+def model_schema(model: type, *, kept: bool = False) -> JsonObject:
+    """`kept` is for a model that is written as JSON and read back."""
     if _is_dict(model) and getattr(model, "__args__", (str, Any)) in ((str, Any), (str, object)):
         return {"$schema": DIALECT, "type": "object", "additionalProperties": True}
     if get_origin(model) or not (isinstance(cast("object", model), type) and issubclass(model, BaseModel)):
         raise ValueError(f"{model!r} is not a pydantic model or `dict`.")
     limits = Limits()
     try:
-        generated = model.model_json_schema(schema_generator=_WireSchema)
+        generated = model.model_json_schema(schema_generator=_KeptSchema if kept else _WireSchema)
         schema = as_object(
             normalize(generated, max_bytes=limits.definition_bytes, max_depth=limits.payload_depth)
         )
@@ -116,27 +129,34 @@ def model_schema(model: type) -> JsonObject:
 
 def bind_model(model: type, value: Json) -> object:
     """Raises ValueError, which never holds the value. The result shares nothing with it."""
-    copy = _plain(value)
+    copy = plain_json(value)
     if _is_dict(model):
         if not isinstance(copy, dict):
-            raise ValueError("The value is not an object.")
+            raise ModelMisfit("The value is not an object.")
         return copy
     try:
         # Pydantic's JSON mode would round long decimals, and its strict Python mode takes no dates as text.
         return cast("type[BaseModel]", model).model_validate(copy, strict=False, by_alias=True)
     except ValidationError as error:
-        kinds = sorted({each["type"] for each in error.errors(include_input=False, include_url=False)})
-    raise ValueError(f"The value does not fit {model.__name__}: {', '.join(kinds)}.")
+        found = error.errors(include_input=False, include_url=False)
+    # Any other part of a location could be a key that was sent.
+    fields = cast("type[BaseModel]", model).model_fields
+    declared = {field.alias or name for name, field in fields.items()}
+    kinds = {
+        each["type"] + "".join(f" in `{name}`" for name in each["loc"][:1] if name in declared)
+        for each in found
+    }
+    raise ModelMisfit(f"The value does not fit {model.__name__}: {', '.join(sorted(kinds))}.")
 
 
 def dump_model(instance: object) -> JsonObject:
     """Raises ValueError. Decimals are written as numbers, with every digit."""
-    plain = _plain(instance)
+    plain = plain_json(instance)
     if not isinstance(plain, dict):
         raise ValueError("The value is not a pydantic model or a dict.")
     return plain
 
 
-def _plain(value: object) -> Json:
+def plain_json(value: object, *, of_model: bool = False) -> Json:
     # The caller knows which size limit applies. This depth only stops cycles.
-    return normalize(value, max_bytes=sys.maxsize, max_depth=2 * Limits().payload_depth)
+    return normalize(value, max_bytes=sys.maxsize, max_depth=2 * Limits().payload_depth, of_model=of_model)

@@ -105,6 +105,7 @@ def _written_faults(tree: SchemaTree) -> Iterator[SchemaFault]:
     for path, node in tree.objects():
         yield from _keyword_faults(path, node)
         yield from _reference_faults(tree, path, node)
+        yield from _contradictions(path, node)
     yield from _pattern_faults(tree)
     if loops := list(_loop_faults(tree)):
         yield from loops
@@ -125,7 +126,7 @@ def _metaschema_faults(path: Path, node: Json) -> Iterator[SchemaFault]:
         if _METASCHEMA.is_valid({keyword: value}):
             continue
         if keyword == "type":
-            cause = "it must be object, array, string, number, integer, boolean or null, or a list of them"
+            cause = 'it must be object, array, string, number, integer, boolean or "null", or a list of them'
         elif keyword == "required" and isinstance(value, bool):
             cause = "list the names under `required` on the object that holds them"
         elif isinstance(value, list | dict) and len(value) > _MAX_FAULTS:
@@ -166,6 +167,19 @@ def _keyword_faults(path: Path, node: JsonObject) -> Iterator[SchemaFault]:
         close = get_close_matches(name[:40], FORMATS, n=1)
         hint = f"Did you mean `{close[0]}`?" if close else f"The formats are {', '.join(FORMATS)}."
         yield SchemaFault((*path, "format"), f"Unknown format `{name}`. {hint}")
+
+
+def _contradictions(path: Path, node: JsonObject) -> Iterator[SchemaFault]:
+    """Valid JSON Schema, but slips that make a form which nobody can send."""
+    if node.get("additionalProperties") is False and "patternProperties" not in node:
+        for name in as_list(node.get("required")):
+            if isinstance(name, str) and name not in as_object(node.get("properties")):
+                cause = "is required, but is not among the `properties`, and no others are allowed"
+                yield SchemaFault((*path, "required"), f"`{name[:255]}` {cause}.")
+    if stated_types(node) in (["string"], ["string", "null"]):
+        for index, value in enumerate(as_list(node.get("enum"))):
+            if not isinstance(value, str | None):
+                yield SchemaFault((*path, "enum", index), "The type is string, so put this option in quotes.")
 
 
 def _reference_faults(tree: SchemaTree, path: Path, node: JsonObject) -> Iterator[SchemaFault]:

@@ -17,7 +17,21 @@ SELECTS = frozenset({FieldFormat.SINGLE_SELECT, FieldFormat.MULTI_SELECT})
 
 _AS_IN_DOCUMENTS = ConfigDict(extra="forbid", frozen=True, alias_generator=to_camel, validate_by_name=True)
 _Count = Annotated[StrictInt, Field(ge=0, lt=2**31)]
-_Bound = Annotated[StrictInt | float, Field(allow_inf_nan=False)]
+
+
+def _double(value: object) -> object:
+    if type(value) not in (int, float):
+        raise ValueError("must be a number that a double can hold, without quotes or separators")
+    return value
+
+
+def _option_value(value: object) -> object:
+    if not isinstance(value, str | int):
+        raise ValueError("must be text, a whole number, true or false. Put anything else in quotes")
+    return value
+
+
+_Bound = Annotated[StrictInt | float, Field(allow_inf_nan=False), BeforeValidator(_double)]
 
 # These schemes hold a script or the content itself, and a front end would put them in a link.
 _NO_REFERENCE = "^(([jJ][aA][vV][aA]|[vV][bB])[sS][cC][rR][iI][pP][tT]|[dD][aA][tT][aA]):"
@@ -58,12 +72,12 @@ def or_null(schema: JsonObject) -> JsonObject:
 class VariableOption(BaseModel):
     model_config = _AS_IN_DOCUMENTS
 
-    value: StrictStr | StrictInt | StrictBool
+    value: Annotated[StrictStr | StrictInt | StrictBool, BeforeValidator(_option_value)]
     label: str | None = None
 
 
 def _spelled_out(entry: object) -> object:
-    return {"value": entry} if isinstance(entry, str | int) else entry
+    return entry if type(entry) in (dict, VariableOption) else {"value": entry}
 
 
 class Variable(BaseModel):

@@ -44,6 +44,8 @@ def fails(text, **state):
         ("${state['n']}", 2),
         ("${state.unset == null && state.unset[0] == null && [1][1] == null}", True),
         ("${state.unset + [1]}", [1]),
+        ("${['a' in state.unset, size(state.unset), state.unset.exists(x, x)]}", [False, 0, False]),
+        ("${state.unset.filter(x, x) + state.unset.map(x, x)}", []),
         ("${0.1 + 0.2}", 0.3),
         ("${1.1 * 1.1}", 1.21),
         ("${-7 % 2}", -1),

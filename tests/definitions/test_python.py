@@ -1,10 +1,11 @@
 import copy
 import json
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import pytest
-from pydantic import BaseModel, ConfigDict, Field, RootModel, field_validator
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, RootModel, SecretStr, field_validator
 from taskinbox.engine.definitions import Definition, Reason, Scope, StepFailure, load_plan, read_definition
 from taskinbox.engine.refusals import InvalidDefinition
 
@@ -100,15 +101,20 @@ def test_functions_cannot_change_the_scope():
 @pytest.mark.parametrize(
     ("apply", "text", "reason", "kind"),
     [
-        (None, "rude secret", Reason.BINDING, "ValueError"),
+        (None, "rude secret", Reason.BINDING, "value_error in `text`"),
         (lambda state, note: {}[note.text], "secret", Reason.FUNCTION, "KeyError"),
         (
             lambda state, note: setattr(state, "total", note.text),
             "secret",
             Reason.INVALID_STATE,
-            "ValueError",
+            "decimal_parsing in `total`",
         ),
-        (lambda state, note: setattr(state, "total", -1), "secret", Reason.INVALID_STATE, "ValueError"),
+        (
+            lambda state, note: setattr(state, "total", -1),
+            "secret",
+            Reason.INVALID_STATE,
+            "greater_than_equal",
+        ),
         (lambda state, note: note, "secret", Reason.INVALID_STATE, "TypeError"),
     ],
 )
@@ -121,10 +127,43 @@ def test_a_failure_has_a_fixed_reason_and_logs_no_value(apply, text, reason, kin
     assert "secret" not in caplog.text
 
 
-@pytest.mark.parametrize("result", [float("nan"), object(), NOW.replace(tzinfo=None), "\0"])
+@pytest.mark.parametrize("result", [float("nan"), object(), NOW.replace(tzinfo=None), "\0", SecretStr("a")])
 def test_a_result_that_is_not_json_fails(result):
     with pytest.raises(StepFailure, match="function"):
         order(data=lambda state: {"a": result}).plan().steps["check"].data(scope())
+
+
+@dataclass
+class Fee:
+    amount: Decimal
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (HttpUrl("https://example.com/a"), "https://example.com/a"),
+        ({10, 9}, [9, 10]),
+        (timedelta(days=2), "P2D"),
+        (Fee(Decimal("0.12345678901234567890123")), {"amount": Decimal("0.12345678901234567890123")}),
+        ({7: "a"}, {"7": "a"}),
+        ({"a": Decimal("1.5")}.values(), [1.5]),
+        ((name for name in "ab"), ["a", "b"]),
+    ],
+    ids=range(7),
+)
+def test_a_function_may_give_whatever_a_model_can_hold(given, expected):
+    assert order(data=lambda state: {"a": given}).plan().steps["check"].data(scope()) == {"a": expected}
+
+
+def test_a_state_cannot_have_a_field_that_is_never_written():
+    class Hiding(Order):
+        margin: int = Field(0, exclude=True)
+
+    definition = Definition("k", version=1, state=Hiding)
+    definition.start(payload=Hiding, next="e")
+    definition.end("e")
+    (fault,) = faults(definition)
+    assert "`margin` has `exclude=True`" in fault.message
 
 
 def test_values_are_literal_or_from_the_state():
@@ -224,6 +263,7 @@ async def later(state, note):
         ({"apply": lambda state: None}, "(state, payload) or (state, payload, context)"),
         ({"title": lambda: "a"}, "(state) or (state, context)"),
         ({"data": {"at": NOW.replace(tzinfo=None)}}, "offset"),
+        ({"exclude": iter(["ann"])}, "Give a list"),
         ({"roles": []}, "at least one"),
         ({"priority": 101}, "0 to 100"),
     ],

@@ -94,6 +94,9 @@ def test_the_order_of_data_and_decisions_changes_a_version():
             "[123456789012345678901234567890, 0.12345678901234567890123]",
             [123456789012345678901234567890, Decimal("0.12345678901234567890123")],
         ),
+        ("Order # 4, or ${state.id}", "Order"),
+        ("'Order #4' #5", "Order #4"),
+        ("{é😀: , b : ~, 'c':}", {"é😀": None, "b": None, "c": None}),
         ("{z: 1, 2: 2, true: 3}", {"z": 1, "2": 2, "true": 3}),
         ("{a: Really?, b: http://x/y, c: a#b}", {"a": "Really?", "b": "http://x/y", "c": "a#b"}),
         (
@@ -150,6 +153,11 @@ TOWER = "[&a0 [], " + ", ".join(f"&a{n + 1} [*a{n}]" for n in range(100)) + "]"
         ("{a: ${state.a}}", "in quotes"),
         ("{[a]: 1}", "key must be text"),
         ("a: b", "not YAML"),
+        ("Order #${state.id}", "starts a comment"),
+        ("Größe 😀 #4 of 9", "starts a comment"),
+        ("#${state.id} is late", "starts a comment"),
+        ("{hint: Check name, date and sum}", '"date and sum" is read as a key'),
+        ("{days:5}", "after a key's colon"),
     ],
     ids=lambda text: text[:20],
 )
@@ -171,8 +179,9 @@ def test_what_cannot_be_read_names_its_line(written, said):
         (f"```yaml\n{HEAD}\n```", "Markdown"),
         (HEAD.replace("version: ", "version:\xa0").replace("key: ", "key:\xa0"), "no-break space"),
         (HEAD.replace("  type", "\ttype"), "tabs"),
+        ("// exported\n" + as_json(HEAD, indent=2), "A comment starts with #"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_is_no_definition_says_why(source, said):
     assert said in fault(source).message

@@ -1,11 +1,12 @@
 import copy
 import json
 import random
+from datetime import UTC, datetime
 
 import pytest
 import yaml
 from support.nodes import EXAMPLES
-from taskinbox.engine.definitions import load_plan, read_definition
+from taskinbox.engine.definitions import Scope, load_plan, read_definition
 from taskinbox.engine.refusals import InvalidDefinition
 
 EXPENSE = (EXAMPLES / "expense.yaml").read_text()
@@ -82,6 +83,19 @@ def join(id, next, wait="all"):
         ("roles: [finance]", "roles: []", "/steps/1/assign", "at least one"),
         ("roles: [finance]", "roles: [finance, null]", "/steps/1/assign/roles", "none blank"),
         ("title: Correct your expense", "title: 2030", "/steps/2/title", "in quotes"),
+        ("{late: true}", "{late: yes}", "/steps/1/due/set/late", "true or false"),
+        ("{note: null}", "{costCentre: Sales}", "/steps/2/decisions/0/set/costCentre", "does not fit"),
+        ("{roles: [finance]}", "\n      roles: finance, legal", "/steps/1/assign/roles", "Write a list"),
+        (
+            "${workflow.startedBy}",
+            "${workflow.subject.id}",
+            "/steps/1/exclude/0",
+            "workflow.subject variable",
+        ),
+        ("currency: EUR", "currency: EUR, maximum: '1,000'", "/variables/0/maximum", "without quotes"),
+        ("currency: EUR", "currency: EUR, maximum: true", "/variables/0/maximum", "must be a number"),
+        ("{value: sales, label: Sales}", "0.5", "/variables/2/options/0/value", "in quotes"),
+        ("{variable: costCentre}", "costCentre", "/start/inputs/2", "{variable: amount}"),
         ("priority: 90", "each: {of: [a], next: triage}", "/steps/3/each/next", "No decision leads"),
     ],
     ids=lambda text: text[:25],
@@ -89,6 +103,29 @@ def join(id, next, wait="all"):
 def test_one_mistake_is_one_fault(old, new, path, said):
     (fault,) = faults(EXPENSE.replace(old, new, 1))
     assert fault.path == path
+    assert said in fault.message
+
+
+def test_a_date_is_no_deadline_until_it_is_given_a_time():
+    def due_at(time):
+        return document(task("a", "end", softDue={"at": time}), variables=[{"key": "day", "format": "DATE"}])
+
+    (fault,) = faults(due_at("${state.day}"))
+    assert '"${state.day}T17:00:00Z"' in fault.message
+    soft_due = read_definition(due_at("${state.day}T17:00:00Z")).steps["a"].soft_due
+    due = soft_due(Scope({"day": "2030-01-31"}, {}), datetime.now(UTC))
+    assert due == datetime(2030, 1, 31, 17, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("schema", "said"),
+    [
+        ({"required": ["nmae"], "additionalProperties": False, "properties": {"name": {}}}, "`nmae`"),
+        ({"properties": {"year": {"type": "string", "enum": ["none", 2030]}}}, "in quotes"),
+    ],
+)
+def test_a_form_that_nobody_could_send_is_a_fault(schema, said):
+    (fault,) = faults(with_payload({"type": "object", **schema}))
     assert said in fault.message
 
 

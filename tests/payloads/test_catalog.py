@@ -53,7 +53,7 @@ def test_good_values_are_stored(key, sent, stored):
     state = EVERYTHING.merge({}, {key: sent})
     assert repr(state) == repr({key: stored})
     assert EVERYTHING.coerce({key: sent}) == state
-    assert CATALOG.fits(state, CATALOG.keys)
+    assert not CATALOG.misfits(state, CATALOG.keys)
     jsonschema.validate({key: sent}, EVERYTHING.schema.document)
     jsonschema.validate(state, CATALOG.state_schema())
 
@@ -80,7 +80,7 @@ def test_good_values_are_stored(key, sent, stored):
 def test_a_bad_value_gives_one_violation(key, sent, keyword):
     ((path, found),) = faults(EVERYTHING, {key: sent}, {})
     assert (path.split("/")[1], found) == (key, keyword)
-    assert not CATALOG.fits(CATALOG.coerce({key: sent}), [key])
+    assert CATALOG.misfits(CATALOG.coerce({key: sent}), [key])
 
 
 def test_the_authors_message_and_the_pattern_limit_apply():
@@ -118,8 +118,8 @@ def test_outputs_are_asked_of_the_state_and_cannot_be_sent():
     ):
         assert faults(contract, payload, {}) == [("/amount", "required")]
         assert faults(contract, payload, {"amount": 0}) == faults(contract, payload) == []
-        assert not contract.outputs_hold({"amount": 0})
-        assert contract.outputs_hold({"amount": 0, "urgent": False})
+        assert contract.output_violations({"amount": 0})
+        assert not contract.output_violations({"amount": 0, "urgent": False})
     assert faults(by_inputs, {"amount": 1}, {}) == [("/amount", "required"), ("", "additionalProperties")]
 
 

@@ -127,13 +127,14 @@ def test_inputs_are_filled_from_the_state_and_can_be_emptied():
 
 def test_data_is_labelled_by_its_variable_or_by_its_look():
     data = {"sum": 3, "costCentre": "r", "amount": "none yet", "on": "2030-01-01"}
-    data["lines"] = [{"n": 1}, {"n": 1.5, "ok": True}]
+    data |= {"part": "2030-02-31", "lines": [{"n": 1}, {"n": 1.5, "ok": True}]}
     fields = data_fields(data, CATALOG, {"sum": "amount"})
     assert outline(fields) == [
         ("sum", "MONEY"),
         ("costCentre", "SINGLE_SELECT"),
         ("amount", "SHORT_TEXT"),
         ("on", "DATE"),
+        ("part", "SHORT_TEXT"),
         ("lines", "LIST", ("item", "GROUP", ("n", "DECIMAL"), ("ok", "BOOLEAN"))),
     ]
     assert (fields[0].label, fields[0].currency) == ("Total", "EUR")

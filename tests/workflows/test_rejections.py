@@ -48,6 +48,27 @@ async def test_a_failure_that_would_repeat_rejects_the_completion(open_office, a
         await assert_rejected(case, reason)
 
 
+@pytest.mark.parametrize(
+    ("step", "start", "said"),
+    [
+        (route("a", "${state.card > 1}", "done", "done"), {}, "/steps/0/routes/0/when: " + EXPRESSION),
+        (task("a", data={"a": "${1}", "b": BROKEN}), {}, f"/steps/0/data/b: {EXPRESSION} It divides by zero"),
+        (task("a", title="${timestamp(state.card)}"), {}, "no time with an offset"),
+        (task("a", softDue={"at": "${state.card}"}), {}, f"/steps/0/softDue/at: {TASK} A time is written"),
+        (task("a", each={"of": "${state.card}", "next": "done"}), {}, "a list of 1 to 200 items"),
+        (task("a"), {"set": {"count": "${state.card}"}}, "At /count: Must be a whole number"),
+    ],
+    ids=range(6),
+)
+async def test_the_log_says_where_a_document_failed_and_quotes_no_data(office, caplog, step, start, said):
+    state = {**OPEN_STATE, "properties": {"count": {"type": "integer"}}}
+    case = await office.run(step, start=start, state=state, payload={"card": SECRET})
+    assert await case.standing() == "FAILED"
+    assert f"Workflow {case.id}, definition flow version 1" in caplog.text
+    assert said in caplog.text
+    assert SECRET not in caplog.text
+
+
 class Card(BaseModel):
     number: str
 

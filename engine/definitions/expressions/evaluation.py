@@ -12,7 +12,7 @@ from .operations import ERRORS, FUNCTIONS, OPERATORS, Budget, expect, items, mem
 from .syntax import BadExpression, Term
 
 Names = Mapping[str, Collection[str] | None]
-"""The variables in reach, each with its members where they are all known."""
+"""The variables in reach and paths within them, each with its members where they are all known."""
 
 MOST_PATTERNS = 100
 _OUT_OF_REACH = {
@@ -25,12 +25,14 @@ _MACROS = ("all", "exists", "exists_one", "filter", "map")
 class Run(Budget):
     """One evaluation. All the expressions of a value share its budget."""
 
-    __slots__ = ("bound", "scope")
+    __slots__ = ("bound", "place", "scope")
 
     def __init__(self, scope: Scope) -> None:
         super().__init__()
         self.scope = scope
         self.bound: dict[str, Any] = {}
+        self.place = ""
+        """Where the definition has the expression that was begun last."""
 
 
 Evaluate = Callable[[Run], Any]
@@ -89,12 +91,17 @@ class Translator:
 
     def _member(self, term: Term) -> Evaluate:
         (parent,), name = term.parts, term.name
-        if parent.kind == "name" and parent.name not in self._bound:
-            known = self._names.get(parent.name)
-            if known is not None and name not in known:
-                self._report(unknown(f"{parent.name} variable", name, known))
+        path = self._path(parent)
+        if (known := self._names.get(path)) is not None and name not in known:
+            self._report(unknown(f"{path} variable", name, known))
         holder = self.translate(parent)
         return lambda run: member(holder(run), name)
+
+    def _path(self, term: Term) -> str:
+        """Empty unless the term is a plain path into the scope."""
+        if term.kind == "member":
+            return (parent := self._path(term.parts[0])) and f"{parent}.{term.name}"
+        return term.name if term.kind == "name" and term.name not in self._bound else ""
 
     def _call(self, term: Term) -> Evaluate:
         name, parts = term.name, term.parts

@@ -192,7 +192,9 @@ def _within(budget: Budget, value: Any, collection: Any) -> bool:
 
 
 def items(budget: Budget, collection: Any) -> list[Any]:
-    """A list's items or a map's keys."""
+    """A list's items or a map's keys. A form sends nothing for a list left empty, so null has none."""
+    if collection is None:
+        return []
     if type(collection) is not list and type(collection) is not dict:
         raise TypeError
     found = list(cast("list[Any]", collection))
@@ -220,7 +222,7 @@ def _index(budget: Budget, holder: Any, key: Any) -> Any:
 
 
 def _size(_: Budget, value: Any) -> int:
-    return len(value)
+    return 0 if value is None else len(value)
 
 
 def _double(budget: Budget, value: Any) -> int | float:

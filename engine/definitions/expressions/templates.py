@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from ..plan import Reason, Scope, StepFailure
+from ..failures import logged_failure
+from ..plan import Reason, Scope
 from .evaluation import Evaluate, Names, Patterns, Run, Translator
 from .operations import ERRORS, TooCostly, as_text
 from .syntax import BadExpression, Term, split_text
@@ -41,12 +42,26 @@ def template(text: str, names: Names, patterns: Patterns, report: Callable[[str]
 
 def bounded(evaluate: Callable[[Run], T]) -> Callable[[Scope], T]:
     def value(scope: Scope) -> T:
+        run = Run(scope)
         try:
-            return evaluate(Run(scope))
-        except (*ERRORS, TooCostly, RecursionError):
-            raise StepFailure(Reason.EXPRESSION) from None
+            return evaluate(run)
+        except (*ERRORS, TooCostly, RecursionError) as error:
+            raise logged_failure(Reason.EXPRESSION, scope, run.place, _cause(error)) from None
 
     return value
+
+
+def _cause(error: Exception) -> str:
+    """In our own words, since Python's may quote a value."""
+    match error:
+        case TypeError() | LookupError():
+            return "A value is unset, or has the wrong type."
+        case ArithmeticError():
+            return "It divides by zero, or a number or time is too large or too precise."
+        case ValueError():
+            return "A text is no time with an offset or no duration, or a map has a key twice."
+        case _:
+            return "It costs too much."
 
 
 def _whole(pieces: list[str | Term]) -> Term | None:
