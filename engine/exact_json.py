@@ -273,7 +273,7 @@ class _Copier:
                 return value.isoformat()
             case UUID():
                 return str(value)
-            case SecretStr() | Secret() if self.in_model:
+            case SecretStr() | Secret() if self.in_model and not self.of_model:
                 return cast("Secret[object]", value).get_secret_value()
             case SecretStr() | Secret():
                 raise InexactData("type")

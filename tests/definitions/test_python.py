@@ -127,7 +127,10 @@ def test_a_failure_has_a_fixed_reason_and_logs_no_value(apply, text, reason, kin
     assert "secret" not in caplog.text
 
 
-@pytest.mark.parametrize("result", [float("nan"), object(), NOW.replace(tzinfo=None), "\0", SecretStr("a")])
+@pytest.mark.parametrize(
+    "result",
+    [float("nan"), object(), NOW.replace(tzinfo=None), "\0", SecretStr("a"), RootModel[SecretStr]("a")],
+)
 def test_a_result_that_is_not_json_fails(result):
     with pytest.raises(StepFailure, match="function"):
         order(data=lambda state: {"a": result}).plan().steps["check"].data(scope())

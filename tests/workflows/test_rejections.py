@@ -57,8 +57,9 @@ async def test_a_failure_that_would_repeat_rejects_the_completion(open_office, a
         (task("a", softDue={"at": "${state.card}"}), {}, f"/steps/0/softDue/at: {TASK} A time is written"),
         (task("a", each={"of": "${state.card}", "next": "done"}), {}, "a list of 1 to 200 items"),
         (task("a"), {"set": {"count": "${state.card}"}}, "At /count: Must be a whole number"),
+        (task("a", assign={"users": ["${state.boss}"]}), {}, f"step a: {TASK}"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 async def test_the_log_says_where_a_document_failed_and_quotes_no_data(office, caplog, step, start, said):
     state = {**OPEN_STATE, "properties": {"count": {"type": "integer"}}}
