@@ -92,7 +92,7 @@ async def tasks_of(url, tenant, workflow_ids):
         return await connection.fetch(
             "SELECT id, workflow_id FROM unnest($2::text[]) WITH ORDINALITY AS wanted(workflow_id, place)"
             " LEFT JOIN LATERAL (SELECT id FROM taskinbox.tasks"
-            "   WHERE tenant = $1 AND workflow_id = wanted.workflow_id OFFSET 0) AS task ON true"
+            "   WHERE tenant = (SELECT $1) AND workflow_id = wanted.workflow_id OFFSET 0) AS task ON true"
             " ORDER BY place",
             tenant,
             workflow_ids,

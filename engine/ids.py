@@ -21,6 +21,12 @@ def new_id(kind: str, now: datetime) -> str:
     return f"{kind}_{microseconds(now):013x}{next(_made) % 16**5:05x}{os.urandom(5).hex()}"
 
 
+def first_id(kind: str, moment: datetime) -> str:
+    """Above every id made before the moment, and below the rest."""
+    # Past what the digits can hold, "g" follows them all.
+    return f"{kind}_{max(0, time):013x}" if (time := microseconds(moment)) < 16**13 else f"{kind}_g"
+
+
 def kind_of(text: str) -> str | None:
     """The type that an id names, or None if it is no id of ours."""
     match = _ID.fullmatch(text)

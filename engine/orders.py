@@ -33,6 +33,8 @@ _TASK_ORDERS: dict[str, Ordering] = {
     "OLDEST": Ordering("O", _TASK_ID),
     "UPDATED": Ordering("U", time_part("updated_at", attrgetter("updated_at")), _TASK_ID, descending=True),
 }
+CURSOR_FIELDS = {"PRIORITY": "priority", "DUE": "due_at", "UPDATED": "updated_at"}
+"""What a cursor is made from, beside the id."""
 WORKFLOWS = Ordering("W", id_part("workflow"), descending=True)
 HISTORY = Ordering("H", number_part("number", attrgetter("number")))
 COMMENTS = Ordering("C", number_part("number", attrgetter("number")))

@@ -30,6 +30,11 @@ def _lanes(task: Task | None) -> list[str]:
     return _candidates(task) if task.claimed_by is None else [USER + task.claimed_by]
 
 
+def possible_lanes(task: Task) -> list[str]:
+    """Whoever has the task in their inbox has one of these, whoever claims it."""
+    return [USER + each[2:] if each.startswith(GRANTED) else each for each in _candidates(task)]
+
+
 def _tallies(task: Task | None) -> list[Row]:
     if task is None or task.status != "OPEN":
         return []
@@ -78,6 +83,10 @@ def moves(before: Task | None, after: Task) -> Iterator[tuple[str, Row]]:
                 "claimed_by": after.claimed_by,
             },
         )
+    if before and before.audience != after.audience:
+        possible = possible_lanes(after)
+        if not set(possible) <= set(possible_lanes(before)):
+            yield "task_terms", {**key, "task_id": after.id, "lanes": possible}
     taken_back, added = _tallies(before), _tallies(after)
     if taken_back != added:
         yield from (("inbox_tallies", {**row, "change": -row["change"]}) for row in taken_back)

@@ -238,6 +238,7 @@ COMPLETION = projection(tables.completions, Completion)
 DRAFT = projection(tables.drafts, Draft)
 COMMENT = projection(tables.comments, Comment)
 
+TASK_FIELDS = frozenset(TASK.names)
 PAST_EVENT = EVENT.without("position")
 BARE_TASK = TASK.without("data_json")
 PUBLIC_WORKFLOW = WORKFLOW.without("progress_json", "plan_json")

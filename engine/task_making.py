@@ -6,11 +6,12 @@ from decimal import Decimal
 from typing import cast
 
 from . import arguments
-from .definitions import ADHOC_KEY, Reason, Reminders, Scope, StepFailure, TaskStep
+from .definitions import ADHOC_KEY, Reason, Reminders, Scope, TaskStep, logged_failure
 from .exact_json import Json, byte_size, dumps
 from .ids import new_id
 from .limits import Limits
 from .orders import HIGHEST_PRIORITY
+from .placement import possible_lanes
 from .principals import Assignment, checked_exclusions, checked_principals
 from .records import Task
 from .refusals import InvalidInput
@@ -42,14 +43,15 @@ def make_task(run: Run, step: TaskStep, scope: Scope, actor: str | None, limits:
     """Open the task in the run, and give its id."""
     try:
         task = _task(run, step, scope, limits)
-    except InvalidInput:
-        raise StepFailure(Reason.TASK) from None
-    data = task.data
-    terms = " ".join(terms_of(task, data))
-    if len(terms.encode()) > TERM_BYTES:
-        raise StepFailure(Reason.TASK)
+        data = task.data
+        terms = " ".join(terms_of(task, data))
+        if len(terms.encode()) > TERM_BYTES:
+            raise InvalidInput("Its text has too many different words to be searched.")
+    except InvalidInput as error:
+        raise logged_failure(Reason.TASK, scope, f"step {step.id}", error.message) from None
     run.open_task(task, actor)
-    run.add_row("task_terms", task_id=task.id, terms=terms, scalars=scalars_of(data))
+    lanes = possible_lanes(run.tasks[task.id])
+    run.add_row("task_terms", task_id=task.id, terms=terms, scalars=scalars_of(data), lanes=lanes)
     return task.id
 
 
@@ -61,7 +63,7 @@ def _task(run: Run, step: TaskStep, scope: Scope, limits: Limits) -> Task:
     due_at = due(scope, now) if due else None
     data, description = step.data(scope), _text(step.description(scope))
     if not isinstance(data, dict | None) or byte_size([data, description]) > limits.state_bytes:
-        raise StepFailure(Reason.TASK)
+        raise InvalidInput(f"data must be an object of at most {limits.state_bytes} bytes.")
     return Task(
         tenant=workflow.tenant,
         subject_type=workflow.subject_type,

@@ -13,7 +13,7 @@ from .enums import TaskFacet, TaskListChangeKind, TaskOrder
 from .filters import TaskFilter, translated
 from .paging import EDGES, NO_PAGE, NODES, PAGE_INFO, Connection, Edge, PageInfo, reads_page
 from .runtime import Duration, batched, selected, weight
-from .tasks import Task
+from .tasks import Task, fields_behind
 
 COUNT_WEIGHT = 1000
 
@@ -42,10 +42,7 @@ async def read_list(
         return Connection(NO_PAGE, source)
     caller, names = info.context.caller, selected(info, "nodes") | selected(info, "edges", "node")
     page = await (caller.inbox if inbox else caller.tasks)(
-        source.filter,
-        translated(order),
-        **window._asdict(),
-        with_data="data" in names or "dataFields" in names,
+        source.filter, translated(order), **window._asdict(), only=fields_behind(names)
     )
     return Connection(page, source)
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import cast
 
 import strawberry
 from strawberry import Parent
+from strawberry.utils.str_converters import to_camel_case
 
 from .. import engine
 from ..engine import Window, payloads
@@ -181,3 +183,20 @@ class Task(Node):
     @classmethod
     def is_type_of(cls, value: object, info: object) -> bool:
         return isinstance(value, engine.Task)
+
+
+_STORED = frozenset(engine.Task.__struct_fields__)
+_MADE_FROM = {
+    "__typename": (),
+    "assignment": ("assigned",),
+    "subject": ("subject_type", "subject_key", "subject_version"),
+    "data": ("tenant", "data_json"),
+    "dataFields": _STORED,
+    **{to_camel_case(name): (name,) for name in _STORED - {"snoozed_until"}},
+}
+
+
+@lru_cache(maxsize=256)
+def fields_behind(selected: frozenset[str]) -> frozenset[str]:
+    """What must be read of a task to give these. A resolver that is not listed gets all but the data."""
+    return frozenset[str]().union(*(_MADE_FROM.get(name, _STORED - {"data_json"}) for name in selected))

@@ -98,7 +98,9 @@ class _HealthCollector(Collector):
                 health.feed_lag,
             )
             yield GaugeMetricFamily(
-                "taskinbox_timers_overdue", "Workflows with timers that are past their time.", health.timers_overdue
+                "taskinbox_timers_overdue",
+                "Workflows with timers that are past their time.",
+                health.timers_overdue,
             )
             queues = GaugeMetricFamily(
                 "taskinbox_webhook_workflows",

@@ -35,7 +35,7 @@ _DELETED: Mapping[str, tuple[Table, tuple[str, ...]]] = {
     "closed_tasks": (tables.drafts, ("task_id",)),
     "discarded_drafts": (tables.drafts, ("task_id", "author")),
 }
-_UPSERTED = {"workflows", "tasks", "inbox_entries", "completions", "drafts"}
+_UPSERTED = {"workflows", "tasks", "task_terms", "inbox_entries", "completions", "drafts"}
 _KEPT_WHEN_NULL = {
     "start_payload_json",
     "state_json",
@@ -43,6 +43,8 @@ _KEPT_WHEN_NULL = {
     "plan_json",
     "data_json",
     "payload_json",
+    "terms",
+    "scalars",
 }
 
 

@@ -1,18 +1,19 @@
 """Conditions on rows. Each operator has its SQL and its Python side by side, because a list is read in SQL
 and kept live in Python, and the two must agree."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import count
+from operator import eq, ge, gt, le, lt
 from typing import Any, NamedTuple
 
 from sqlalchemy import Numeric, all_, and_, any_, case, cast, exists, func, not_, or_
-from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY
+from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY, array
 from sqlalchemy.sql.selectable import FromClause
 
 from .statements import Expression, constant, param, plain
-from .tables import task_terms, tasks
+from .tables import NAMES, inbox_entries, task_terms, tasks
 
 
 class Condition(NamedTuple):
@@ -113,11 +114,11 @@ def _as_list(name: str, value: Iterable[Any]) -> Mapping[str, Any]:
 
 
 _OPERATORS: Mapping[str, _Operator] = {
-    "=": _comparison(lambda a, b: a == b),
-    ">": _comparison(lambda a, b: a > b),
-    ">=": _comparison(lambda a, b: a >= b),
-    "<": _comparison(lambda a, b: a < b),
-    "<=": _comparison(lambda a, b: a <= b),
+    "=": _comparison(eq),
+    ">": _comparison(gt),
+    ">=": _comparison(ge),
+    "<": _comparison(lt),
+    "<=": _comparison(le),
     "is null": _Operator(lambda column, _: column.is_(None), lambda found, _: found is None, _no_parameters),
     "is set": _Operator(
         lambda column, _: column.is_not(None), lambda found, _: found is not None, _no_parameters
@@ -127,6 +128,7 @@ _OPERATORS: Mapping[str, _Operator] = {
         lambda found, values: found in values,
         _as_list,
     ),
+    "is only": _Operator(lambda column, name: column == any_(array([_one(column, name)])), eq),
     "not in": _Operator(
         lambda column, name: column != all_(param(name, ARRAY(plain(column.type)))),
         lambda found, values: found is not None and found not in values,
@@ -147,10 +149,10 @@ _OPERATORS: Mapping[str, _Operator] = {
         lambda terms, clauses: not _search_holds(terms, clauses),
         _search_parameters,
     ),
-    "number >=": _member_comparison("number", lambda a, b: a >= b),
-    "number <=": _member_comparison("number", lambda a, b: a <= b),
-    "string >=": _member_comparison("string", lambda a, b: a >= b),
-    "string <=": _member_comparison("string", lambda a, b: a <= b),
+    "number >=": _member_comparison("number", ge),
+    "number <=": _member_comparison("number", le),
+    "string >=": _member_comparison("string", ge),
+    "string <=": _member_comparison("string", le),
 }
 
 
@@ -185,27 +187,43 @@ def prepare(conditions: Conditions) -> tuple[Shape, dict[str, Any]]:
     return tuple(shape), values
 
 
-def clauses(shape: Shape, table: FromClause) -> list[Expression]:
-    """The SQL for those of the conditions whose columns this table has."""
+def clauses(shape: Shape, table: FromClause, only: Container[str] | None = None) -> list[Expression]:
+    """The SQL for those of the conditions whose columns this table has, or are among those named."""
     found: list[Expression] = []
     names = _parameter_names()
-    for alternatives in shape:
-        named = [(column, operator, next(names)) for column, operator in alternatives]
-        if all(column in table.c for column, _, _ in named):
+    known = table.c if only is None else only
+    for condition in shape:
+        named = [(column, operator, next(names)) for column, operator in condition]
+        if all(column in known for column, _, _ in named):
             found.append(or_(*(_OPERATORS[op].sql(table.c[column], name) for column, op, name in named)))
     return found
 
 
 def term_clauses(shape: Shape) -> list[Expression]:
     """Empty unless a condition reads a task's terms."""
-    reads_terms = any(column in ("terms", "scalars") for alternatives in shape for column, _ in alternatives)
-    return clauses(shape, task_terms) if reads_terms else []
+    return clauses(shape, task_terms, ("terms", "scalars"))
 
 
-def meeting(shape: Shape, table: FromClause) -> list[Expression]:
-    """Like `clauses`, and for tasks also the conditions on their terms."""
-    found = clauses(shape, table)
-    if table is tasks and (on_terms := term_clauses(shape)):
+def finds_by_term(shape: Shape) -> bool:
+    """Whether the index of terms can give every match."""
+    return (("terms", "matches"),) in shape
+
+
+def meeting(shape: Shape, table: FromClause, *, in_inbox: bool = False) -> list[Expression]:
+    """Like `clauses`, and for tasks also the conditions on their terms.
+
+    For an inbox, the parameter `lanes` lets the planner start from its share of the terms, or its entries.
+    """
+    # A tenant newer than the statistics is taken to have one row. An equality would pass that guess on to
+    # the joined table, and the planner would scan it whole for each row of this one.
+    shape = tuple((("tenant", "is only"),) if each == (("tenant", "="),) else each for each in shape)
+    found, lanes = clauses(shape, table), param("lanes", NAMES)
+    on_terms = term_clauses(shape) if table is tasks else []
+    if in_inbox and finds_by_term(shape):
+        on_terms.append(task_terms.c.lanes.bool_op("&&")(lanes))
+    elif in_inbox:
+        found.append(exists().where(same(inbox_entries, tasks, id="id"), inbox_entries.c.lane == any_(lanes)))
+    if on_terms:
         found.append(exists().where(same(task_terms, tasks, task_id="id"), *on_terms))
     return found
 

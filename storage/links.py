@@ -38,6 +38,8 @@ _IMPATIENT = "SET LOCAL idle_in_transaction_session_timeout = '10s'"
 _BEGIN = f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '15s'; {_IMPATIENT}"
 _BEGIN_PLANNING = (
     "BEGIN READ ONLY; SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off;"
+    # A parallel worker takes milliseconds to start, which the default cost leaves out.
+    " SET LOCAL parallel_setup_cost = 10000;"
     f" SET LOCAL work_mem = '32MB'; SET LOCAL statement_timeout = '{_STATEMENT_TIMEOUT}'; {_IMPATIENT}"
 )
 

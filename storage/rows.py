@@ -21,6 +21,10 @@ class Projection(NamedTuple):
     names: tuple[str, ...]
     blank: frozenset[str] = frozenset()
 
+    @property
+    def read(self) -> list[str]:
+        return [name for name in self.names if name not in self.blank]
+
     def without(self, *names: str) -> "Projection":
         return self._replace(blank=self.blank.union(names))
 

@@ -65,9 +65,9 @@ def _pinned_definition() -> list[Column[Any]]:
     ]
 
 
-def _gin(name: str, column: str) -> Index:
+def _gin(name: str, *columns: str) -> Index:
     # Every search reads the whole list of pending entries, so it is kept short.
-    return Index(name, column, postgresql_using="gin", postgresql_with={"gin_pending_list_limit": 256})
+    return Index(name, *columns, postgresql_using="gin", postgresql_with={"gin_pending_list_limit": 256})
 
 
 definitions = Table(
@@ -182,19 +182,22 @@ tasks = Table(
     Index("tasks_by_update", "tenant", "status", "updated_at", "id"),
     _where_set("tasks_by_subject", "tenant", "subject_key", column="subject_key"),
     _where_set("tasks_by_claimant", "tenant", "claimed_by", column="claimed_by"),
+    _where_set("tasks_by_closing", "tenant", "closed_at", column="closed_at"),
     _gin("tasks_by_audience", "audience"),
 )
 
-# Apart from tasks because it never changes, so its large index is written once a task.
+# Apart from tasks, so that its large index is written only when a task is made or changes hands.
 task_terms = Table(
     "task_terms",
     metadata,
     _required("tenant"),
     _required("task_id"),
-    _required("terms", TSVECTOR()),
-    _required("scalars", JSONB()),
+    _optional("terms", TSVECTOR()),
+    _optional("scalars", JSONB()),
+    # Every inbox that may hold the task has one of these, so a search needn't read other people's matches.
+    _required("lanes", NAMES),
     PrimaryKeyConstraint("tenant", "task_id"),
-    _gin("task_terms_by_term", "terms"),
+    _gin("task_terms_by_term", "terms", "lanes"),
 )
 
 # One row for each open task and each principal in whose inbox it lies.

@@ -24,7 +24,6 @@ from .conditions import Conditions, Shape, meeting, prepare, same
 from .links import Link
 from .statements import Expression, Row, Statement, constant, for_each, param, row_place
 from .tables import NAMES, TIME, inbox_tallies, now, tasks
-from .task_lists import within
 
 BUCKET = ("lane", "definition_key", "step", "audience", "claimed_by")
 FOLD_BATCH = 5000
@@ -83,7 +82,7 @@ async def fold_tallies(link: Link) -> None:
 def _grouped(by: tuple[str, ...], in_inbox: bool, shape: Shape) -> Statement:
     groups = [tasks.c[name] for name in by]
     query = select(*groups, func.count()).select_from(tasks)
-    return Statement(query.where(*meeting(shape, tasks), *within(in_inbox)).group_by(*groups))
+    return Statement(query.where(*meeting(shape, tasks, in_inbox=in_inbox)).group_by(*groups))
 
 
 async def grouped(

@@ -6,11 +6,12 @@ few tasks meet would make that walk long, so it is bounded, and when it finds to
 the matches by whichever index suits.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Table, any_, exists, func, select, true, tuple_, union_all
+from sqlalchemy import BigInteger, Table, any_, case, func, null, select, true, tuple_, union_all
 from sqlalchemy.sql.elements import Grouping
 from sqlalchemy.sql.selectable import FromClause
 
@@ -20,6 +21,7 @@ from .conditions import (
     Shape,
     clauses,
     columns_read,
+    finds_by_term,
     meeting,
     prepare,
     same,
@@ -27,13 +29,15 @@ from .conditions import (
 )
 from .links import Link
 from .rows import Projection
-from .statements import Expression, Query, Row, Statement, constant, param, plain
+from .statements import Expression, Query, Row, Statement, columns, constant, param, plain
 from .tables import NAMES, inbox_entries, task_terms, tasks
 
-FIRST_WALK = 300
 LONGEST_WALK = 20_000
-# One match in this many rows is where walking on costs about as much as gathering.
-RARE = 300
+# The first walk's length, and one match in how many rows makes walking on cost as much as gathering.
+WALK = (300, 300)
+# Gathering is cheaper where the index of terms gives only one inbox's matches.
+WALK_FOR_TERM = (120, 40)
+_ENTRY_FILTERS = ("priority", "due_at", "created_at", "definition_key", "step", "claimed_by")
 _FEW_TASKS_EACH = {"workflow_id", "subject_key"}
 
 
@@ -83,19 +87,15 @@ def _prepare_range(span: Range) -> tuple[_RangeShape, dict[str, Any]]:
     return _RangeShape(span.columns, span.descending, span.start is not None, span.stop is not None), values
 
 
-def within(in_inbox: bool) -> list[Expression]:
-    """Lets the planner start from an inbox's entries, where that is the smaller side."""
-    in_lanes = inbox_entries.c.lane == any_(param("lanes", NAMES))
-    return [exists().where(same(inbox_entries, tasks, id="id"), in_lanes)] if in_inbox else []
-
-
 @lru_cache(maxsize=256)
 def _walk(projection: Projection, table: Table, lanes: int, span: _RangeShape, shape: Shape) -> Statement:
     # Hidden in a subquery, the bound does not tempt the planner to read and sort whole lanes.
     bound = select(param("bound", BigInteger())).scalar_subquery()
     tenant, names = param("tenant"), param("lanes", NAMES)
     lane_column = table.c.lane if table is inbox_entries else table.c.status
-    narrowing = [*span.bounds(table), *(clauses(shape, table) if table is inbox_entries else ())]
+    # A condition on another order's key would tempt the planner to that order's index, and a sort.
+    checked = {span.columns[0], *(_ENTRY_FILTERS if table is inbox_entries else ())}
+    narrowing = [*span.bounds(table), *clauses(shape, table, checked)]
 
     def lane(place: int) -> Query:
         name: Expression = Grouping(names)[constant(place)]
@@ -111,7 +111,7 @@ def _walk(projection: Projection, table: Table, lanes: int, span: _RangeShape, s
     step = func.row_number().over(order_by=span.order(distinct), rows=(None, 0)).label("step")
     walked = select(distinct, step).subquery("walked")
 
-    task = projection.query().where(
+    task = select(*columns(tasks, projection.read)).where(
         tasks.c.tenant == tenant, tasks.c.id == walked.c.id, *clauses(shape, tasks)
     )
     if on_terms := term_clauses(shape):
@@ -120,12 +120,10 @@ def _walk(projection: Projection, table: Table, lanes: int, span: _RangeShape, s
         task = task.where(terms.where(*on_terms).correlate(walked).scalar_subquery())
     found = task.correlate(walked).offset(constant(0)).lateral("found")
     last = walked.c.step == bound
-    # The walk's last step always gives a row, which tells a walk that was cut short from one that ended.
-    cut_at = func.nullif(last, constant("false")).label("cut")
+    # The walk's last step always gives a row, which says where a walk that was cut short goes on.
+    cut_at = [case((last, walked.c[name])).label(f"cut_{name}") for name in span.columns]
     return Statement(
-        select(
-            *found.c, cut_at, walked.c.id.label("walked_id"), walked.c[span.columns[0]].label("walked_key")
-        )
+        select(*found.c, null(), *cut_at)
         .select_from(walked.outerjoin(found, true()))
         .where(found.c.id.is_not(None) | last)
         .order_by(*span.order(walked))
@@ -134,11 +132,14 @@ def _walk(projection: Projection, table: Table, lanes: int, span: _RangeShape, s
 
 
 @lru_cache(maxsize=256)
-def _gather(projection: Projection, in_inbox: bool, span: _RangeShape, shape: Shape) -> Statement:
+def _gather(projection: Projection, table: Table | None, span: _RangeShape, shape: Shape) -> Statement:
     keys = select(tasks.c.tenant, *(tasks.c[name] for name in span.columns))
+    if table is tasks:
+        # Naming every status opens the indexes that begin with one.
+        keys = keys.where(tasks.c.status == any_(param("lanes", NAMES)))
     # The fence keeps the planner off the ordered indexes, where the walk has already found too little.
     matches = (
-        keys.where(*meeting(shape, tasks), *within(in_inbox), *span.bounds(tasks))
+        keys.where(*meeting(shape, tasks, in_inbox=table is inbox_entries), *span.bounds(tasks))
         .offset(constant(0))
         .subquery()
     )
@@ -146,6 +147,14 @@ def _gather(projection: Projection, in_inbox: bool, span: _RangeShape, shape: Sh
     return Statement(
         projection.query().join_from(first, tasks, same(tasks, first, id="id")).order_by(*span.order(first))
     )
+
+
+@lru_cache(maxsize=256)
+def _places(projection: Projection) -> tuple[int, int, Callable[[Row], Row]]:
+    """A walk sends one null for all blanks. The id's place with and without them, and what adds them."""
+    read = projection.read
+    places = [len(read) if name in projection.blank else read.index(name) for name in projection.names]
+    return projection.names.index("id"), read.index("id"), itemgetter(*places)
 
 
 def _padded(lanes: int) -> int:
@@ -158,7 +167,7 @@ async def page(
     link: Link, projection: Projection, lanes: Lanes | None, span: Range, conditions: Conditions, limit: int
 ) -> list[Row]:
     """The first tasks of the range that meet the conditions. Without lanes, the list spans tenants."""
-    width, id_place = len(projection.names), projection.names.index("id")
+    id_place, read_id_place, widen = _places(projection)
     rows: list[Row] = []
 
     def remainder() -> tuple[_RangeShape, Shape, dict[str, Any]]:
@@ -170,19 +179,20 @@ async def page(
 
     if lanes is not None and not lanes.names:
         return rows
-    bound, walked = max(FIRST_WALK, 2 * limit), 0
+    span_shape, shape, values = remainder()
+    first, rare = WALK_FOR_TERM if lanes and lanes.table is inbox_entries and finds_by_term(shape) else WALK
+    bound, walked = max(first, 2 * limit), 0
     while lanes is not None and _FEW_TASKS_EACH.isdisjoint(columns_read(conditions)):
-        span_shape, shape, values = remainder()
         statement = _walk(projection, lanes.table, _padded(len(lanes.names)), span_shape, shape)
         found = await link.fetch(statement, **values, bound=bound)
-        rows += [row[:width] for row in found if row[id_place] is not None]
-        if len(rows) == limit or not found or not found[-1][width]:
+        rows += map(widen, found[:-1] if found and found[-1][read_id_place] is None else found)
+        if len(rows) == limit or not found or found[-1][-1] is None:
             return rows
-        span = span._replace(start=(found[-1][-1], found[-1][-2])[-len(span.columns) :])
+        span = span._replace(start=found[-1][-len(span.columns) :])
+        span_shape, shape, values = remainder()
         walked += bound
-        if len(rows) * RARE < walked or walked > LONGEST_WALK:
+        if len(rows) * rare < walked or walked > LONGEST_WALK:
             break
         bound = min(2 * walked * limit // len(rows), LONGEST_WALK)
-    span_shape, shape, values = remainder()
-    statement = _gather(projection, lanes is not None and lanes.table is inbox_entries, span_shape, shape)
+    statement = _gather(projection, lanes and lanes.table, span_shape, shape)
     return [*rows, *await link.fetch_planned(statement, **values)]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, get_args
 import msgspec
 from taskinbox.engine import Identity, TaskFilter, WorkflowFilter
 from taskinbox.engine.orders import TaskOrder
+from taskinbox.graph.tasks import fields_behind
 
 from .. import people
 from ..data import workflows
@@ -17,6 +18,7 @@ USERS = people.members(10, 20)
 MANAGER = [people.manager()]
 FORM = "title fields { key label format required options { value label } } schema uiSchema values"
 _PAGE = f"nodes {{ {FIELDS} }}"
+_READ = fields_behind(frozenset(FIELDS.split()))
 _SIDEBAR = ("DEFINITION", "STEP", "ROLE", "CLAIMED_BY")
 _RELAY = f"""
     query {{ inbox(first: 50) {{ ...List }} }}
@@ -44,7 +46,7 @@ def _filtered(name, users, field, selection, given, call, *, arguments="first: 5
 
 def page(name, users, filter=None, order="PRIORITY", *, field="inbox", end="first"):
     def call(caller, typed):
-        return getattr(caller, field)(typed, order, with_data=False, **{end: 50})
+        return getattr(caller, field)(typed, order, only=_READ, **{end: 50})
 
     return _filtered(name, users, field, _PAGE, filter, call, arguments=f"orderBy: {order}, {end}: 50")
 

@@ -25,6 +25,7 @@ PATIENCE_SECONDS = 1.0
 """Tasks that stay locked this long are in someone's open transaction, and count as taken."""
 PAUSE_SECONDS = 0.02
 
+_VERSION = frozenset(["version"])
 _FREE = (Condition("claimed_by", "is null"), Condition("frozen", "=", False))
 
 
@@ -86,8 +87,8 @@ class NextTask(Claiming, TaskReads):
         window = Window(min(CANDIDATES, self.limits.page_size))
         busy: list[Task] = []
         while True:
-            page = await self._inbox_page(link, viewer, free, order, window, with_data=False)
-            keys = [(task.tenant, task.id) for task in page]
+            page = await self._inbox_page(link, viewer, free, order, window, _VERSION)
+            keys = [(viewer.tenant, task.id) for task in page]
             if keys and (place := await runs.lock_first_unclaimed(link, keys)) is not None:
                 return page.nodes[place], busy
             busy += page

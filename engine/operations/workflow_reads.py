@@ -9,6 +9,7 @@ from ..orders import WORKFLOWS
 from ..pages import Page, Window
 from ..records import BARE_WORKFLOW, PUBLIC_WORKFLOW, Workflow
 from ..refusals import NotFound
+from ..shortcuts import shortcuts
 from ..viewer import Viewer
 from .acting import NO_WORKFLOW
 from .task_reads import TaskReads
@@ -41,7 +42,12 @@ class WorkflowReads(TaskReads):
         """Those that the caller started or manages, newest first."""
         window = Window(first, after, last, before)
         size, narrowing = window.size(self.limits), conditions_of(filter, self.limits)
-        conditions = [*self._rights.visible_workflows, *narrowing, *WORKFLOWS.between(window)]
+        conditions = [
+            *self._rights.visible_workflows,
+            *narrowing,
+            *shortcuts("workflow", narrowing),
+            *WORKFLOWS.between(window),
+        ]
         projection = PUBLIC_WORKFLOW if with_documents else BARE_WORKFLOW
         found = await rows.matching(self._link, projection, conditions, WORKFLOWS.slice(window, size))
         return window.page([self._rights.redacted(Workflow(*row)) for row in found], size, WORKFLOWS.cursor)

@@ -171,6 +171,13 @@ def upgrade() -> None:
         schema=SCHEMA,
         postgresql_where=sa.text("claimed_by IS NOT NULL"),
     )
+    op.create_index(
+        "tasks_by_closing",
+        "tasks",
+        ["tenant", "closed_at"],
+        schema=SCHEMA,
+        postgresql_where=sa.text("closed_at IS NOT NULL"),
+    )
     op.create_index("tasks_by_due", "tasks", ["tenant", "status", "due_key", "id"], schema=SCHEMA)
     op.create_index("tasks_by_priority", "tasks", ["tenant", "status", "rank", "id"], schema=SCHEMA)
     op.create_index(
@@ -186,15 +193,16 @@ def upgrade() -> None:
         "task_terms",
         sa.Column("tenant", NAME, nullable=False),
         sa.Column("task_id", NAME, nullable=False),
-        sa.Column("terms", postgresql.TSVECTOR(), nullable=False),
-        sa.Column("scalars", postgresql.JSONB(), nullable=False),
+        sa.Column("terms", postgresql.TSVECTOR()),
+        sa.Column("scalars", postgresql.JSONB()),
+        sa.Column("lanes", postgresql.ARRAY(sa.Text()), nullable=False),
         sa.PrimaryKeyConstraint("tenant", "task_id"),
         schema=SCHEMA,
     )
     op.create_index(
         "task_terms_by_term",
         "task_terms",
-        ["terms"],
+        ["terms", "lanes"],
         schema=SCHEMA,
         postgresql_using="gin",
         postgresql_with={"gin_pending_list_limit": 256},

@@ -1,14 +1,16 @@
 """Lists that take several statements to fill a page."""
 
+import asyncio
 import random
+from functools import partial
 from itertools import product
 
-from inbox import oracle
+from inbox import desk, oracle
 from inbox.desk import ALL, ORDERS, caller, create_many, later, page, walk
 from inbox.oracle import Person, expected, ids, items_of
-from sqlalchemy import event
+from sqlalchemy import event, text
 from sqlalchemy.util import await_only
-from taskinbox.engine import Identity, TaskFilter
+from taskinbox.engine import Assignment, Identity, TaskFilter
 
 
 async def test_long_lists_with_many_roles_and_scarce_or_clustered_matches(api, engine):
@@ -73,3 +75,43 @@ async def test_a_task_that_moves_down_while_a_page_is_read_comes_once(engine, co
     ann = engine.acting_as(Identity("ann", roles=["clerks"]), within=connection)
     assert ids(await ann.inbox(TaskFilter(search="wanted"))) == [moving.id, steady.id]
     assert ids(await ann.inbox(TaskFilter(search="wanted"))) == [steady.id, moving.id]
+
+
+async def test_a_tenant_newer_than_the_statistics_is_not_read_once_for_each_of_its_tasks(engine, connection):
+    await create_many(engine, [{"title": f"Old {place}"} for place in range(1500)])
+    await connection.execute(text("ANALYZE"))
+    await connection.commit()
+    newcomer = Identity("boss", "newcomer", ["clerks"], permissions=ALL)
+    making = partial(engine.acting_as(newcomer).create_task, "New", Assignment(roles=["clerks"]), ["done"])
+    await asyncio.gather(*(making(idempotency_key=str(place)) for place in range(100)))
+    boss = engine.acting_as(newcomer, within=connection)
+    rows_read = text("SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables")
+
+    for inbox in (True, False):
+        before = await connection.scalar(rows_read)
+        assert await boss.count(TaskFilter(search="new"), inbox=inbox) == 100
+        assert await connection.scalar(rows_read) - before < 2000
+
+
+async def test_a_rare_word_is_found_by_whoever_has_the_task_now(engine, boss):
+    specs = [*[{"assign": {"users": ["ann", "bob", "sam"]}}] * 150, {"title": "Rare", "priority": 1}]
+    *_, rare = await create_many(engine, specs)
+
+    async def finders():
+        found = {user: caller(engine, user, roles=[f"{user}s"]) for user in ("ann", "bob", "sam")}
+        wanted = TaskFilter(search="rare")
+        listed = [user for user, each in found.items() if await each.inbox(wanted)]
+        assert listed == [user for user, each in found.items() if await each.count(wanted, inbox=True)]
+        return listed
+
+    assert await finders() == []
+    await desk.reassign(boss, rare.id, roles=["anns", "bobs"])
+    assert await finders() == ["ann", "bob"]
+    await boss.run("taskClaim", id=rare.id, user="sam")
+    assert await finders() == ["sam"]
+    await boss.run("taskUnclaim", id=rare.id)
+    await caller(engine, "bob", roles=["bobs"]).claim(rare.id)
+    assert await finders() == ["bob"]
+    assert await caller(engine, "bob", roles=["bobs"]).count(
+        TaskFilter(search="rare", claimed=True), inbox=True
+    )

@@ -156,3 +156,40 @@ async def test_python_pages_counts_and_facets(engine):
     ]:
         with pytest.raises(InvalidInput, match=cause):
             await ann.inbox(filter)
+
+
+async def test_each_field_alone_is_what_a_whole_task_has(engine, boss, ann):
+    subject = {"type": "order", "key": "7", "version": "1"}
+    id = await create(boss, description="Why", dueAt=later(days=1), data={"a": 1}, subject=subject)
+    await ann.run("taskClaim", id=id, lease="PT1H")
+    await ann.run("taskSaveDraft", id=id, payload={})
+    await ann.run("taskSnooze", id=id, until=later(days=1))
+    inside = {
+        "assignment": "{ roles }",
+        "subject": "{ type key version }",
+        "dataFields": "{ key value }",
+        "decisions": "{ name form { values } }",
+        "completion": "{ status }",
+        "draft": "{ savedAt }",
+        "workflow": "{ title }",
+        "history": "{ nodes { type } }",
+        "comments": "{ totalCount }",
+    }
+    for each in (await ann.ask('{ __type(name: "Task") { fields { name } } }'))["__type"]["fields"]:
+        field = f"{each['name']} {inside.get(each['name'], '')}"
+        assert await page(ann, f"nodes {{ {field} }}", "tasks") == {
+            "nodes": [await desk.task(ann, id, field)]
+        }
+
+    [task] = await caller(engine, "boss", permissions=ALL).tasks(only=frozenset({"title"}))
+    assert (task.id, task.title, task.description) == (id, "Task", None)
+    with pytest.raises(InvalidInput, match="no field name"):
+        await caller(engine, "boss").inbox(only=frozenset({"name"}))
+
+
+async def test_times_of_creation_beyond_what_an_id_can_hold(engine, ann):
+    [task] = await create_many(engine, [{}])
+    for year, is_later in [("1000", False), ("1969", False), ("2113", True), ("9999", True)]:
+        for bound, found in [("lt", is_later), ("gte", not is_later)]:
+            filter = {"createdAt": {bound: f"{year}-01-01T00:00:00Z"}}
+            assert await walk(ann, "tasks", 5, filter=filter) == [task.id] * found

@@ -10,23 +10,24 @@ from taskinbox.engine import Engine, Limits, Window
 @pytest.mark.parametrize("listed", ["inbox", "tasks"])
 @pytest.mark.parametrize("resumes", [False, True])
 async def test_a_backlog_does_not_show_a_task_that_has_since_left_their_sight(office, listed, resumes):
-    ann, other, task = office.user("ann", "clerks"), await office.open(), await office.open()
-    cursor = await ann.live_cursor()
+    async def heard(command):
+        """Each command makes one change, which the process has handed out once the witness has it."""
+        result = await command
+        await anext(witness)
+        return result
 
-    async def make_backlog(witness):
-        for each in (other, task):
-            await ann.claim(each.id)
-            await anext(witness)
-
+    ann = office.user("ann", "clerks")
     async with aclosing(office.boss.watch_tasks()) as witness:
         await anext(witness)
-        async with aclosing(getattr(ann, f"watch_{listed}")(after=cursor if resumes else None)) as changes:
+        other, task = await heard(office.open()), await heard(office.open())
+        cursor = await ann.live_cursor() if resumes else None
+        async with aclosing(getattr(ann, f"watch_{listed}")(after=cursor)) as changes:
             if not resumes:
                 await anext(changes)
-            await make_backlog(witness)
+            for each in (other, task):
+                await heard(ann.claim(each.id))
             assert (await anext(changes)).task.id == other.id
-            await office.reassign(task, roles=["others"])
-            await anext(witness)
+            await heard(office.reassign(task, roles=["others"]))
             assert (await anext(changes)).removed_task_id == task.id
 
 
