@@ -4,6 +4,7 @@ import argparse
 import fcntl
 import gc
 import json
+import logging
 import os
 import resource
 import sys
@@ -58,6 +59,8 @@ async def run(rig, cases):
 
 def main():
     options = read_options()
+    # Some workflows are made to fail.
+    logging.getLogger("taskinbox.definitions").setLevel(logging.ERROR)
     cases = dict.fromkeys(case for name in options.names for case in GROUPS[name].values())
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, OPEN_FILES), hard))

@@ -53,7 +53,7 @@ class Rig:
     @asynccontextmanager
     async def server(self, url):
         """`taskinbox serve` with its default settings."""
-        settings = {"DATABASE_URL": url, "JWT_SECRET": people.SECRET, "LOG_LEVEL": "warning"}
+        settings = {"DATABASE_URL": url, "JWT_SECRET": people.SECRET, "LOG_LEVEL": "error"}
         environment = {f"TASKINBOX_{name}": value for name, value in settings.items()}
         async with serving([TASKINBOX, "serve"], environment) as server:
             with ExitStack() as stack:
