@@ -96,11 +96,11 @@ need_node() {
   has_node || fail "Node.js 20 or newer could not be installed. Install it with npm, and run this again."
 }
 
-# Leaves the browser's path in TASKINBOX_TEST_CHROMIUM.
+# Leaves the browser's path in TASKINBOX_TEST_CHROMIUM. The headless build opens a page with a third of the work.
 find_chromium() {
   local name
-  for name in ${TASKINBOX_TEST_CHROMIUM:+"$TASKINBOX_TEST_CHROMIUM"} chromium chromium-browser google-chrome \
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
+  for name in ${TASKINBOX_TEST_CHROMIUM:+"$TASKINBOX_TEST_CHROMIUM"} chromium-headless-shell chromium \
+    chromium-browser google-chrome "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
     if has "$name"; then
       TASKINBOX_TEST_CHROMIUM=$(command -v "$name")
       export TASKINBOX_TEST_CHROMIUM
@@ -111,7 +111,8 @@ find_chromium() {
 }
 
 need_chromium() {
-  find_chromium || from_homebrew --cask google-chrome || from_debian chromium || true
+  find_chromium || from_homebrew --cask google-chrome || from_debian chromium-headless-shell ||
+    from_debian chromium || true
   find_chromium || fail "Chromium could not be installed. Install it, or name it in TASKINBOX_TEST_CHROMIUM."
 }
 

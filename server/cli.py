@@ -1,5 +1,7 @@
 """The `taskinbox` command. Each sub-command imports what it needs when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Generator
@@ -48,6 +50,8 @@ def main(
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    # Collecting all that was imported, only to exit, takes a third of a short command's time.
+    atexit.register(gc.freeze)
 
 
 @contextmanager

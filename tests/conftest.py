@@ -1,6 +1,7 @@
 """One PostgreSQL for each test process, and a database of its own for each test."""
 
 import asyncio
+import gc
 import os
 import tempfile
 import uuid
@@ -25,6 +26,12 @@ DISPOSABLE = {
     "shared_buffers": "64MB",
     "log_error_verbosity": "default",
 }
+
+
+def pytest_collection_finish():
+    """As `taskinbox serve` does, so that collections pass over the modules and the tests."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def finish(coroutine):

@@ -11,7 +11,8 @@ PATIENCE_MILLISECONDS = 30_000
 
 @contextmanager
 def chromium():
-    path = os.environ.get("TASKINBOX_TEST_CHROMIUM") or shutil.which("chromium")
+    named = os.environ.get("TASKINBOX_TEST_CHROMIUM")
+    path = named or shutil.which("chromium-headless-shell") or shutil.which("chromium")
     expect.set_options(timeout=PATIENCE_MILLISECONDS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
