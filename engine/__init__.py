@@ -1,6 +1,7 @@
 """The Python API: an `Engine` for the process, and a `Caller` for each identity that acts on it."""
 
 from ..storage.connections import Unavailable
+from ..storage.revision import SchemaMismatch
 from .definitions import Definition, Plan, StepContext, TaskBuilder, read_definition, read_folder
 from .engine import Engine, Health
 from .filters import DataCondition, EventFilter, IntRange, Principal, TaskFilter, TimeRange, WorkflowFilter
@@ -82,6 +83,7 @@ __all__ = [
     "Principal",
     "Refusal",
     "SavedView",
+    "SchemaMismatch",
     "StaleAssignment",
     "StaleSubjectVersion",
     "Statistics",

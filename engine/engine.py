@@ -10,6 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
 
 from ..storage import feed, runs, upkeep
 from ..storage.links import Borrowed, Database
+from ..storage.revision import require_revision, stored_revision
 from ..storage.rows import Key
 from ..storage.tables import SHARED
 from . import arguments
@@ -66,8 +67,7 @@ class Engine:
     async def __aenter__(self) -> Self:
         await self._database.open()
         try:
-            if not await runs.has_tables(self._database):
-                raise RuntimeError("The database has no taskinbox tables. Run `taskinbox migrate` first.")
+            require_revision(await stored_revision(self._database))
             await self.register(self._definitions)
             await self.node.start()
         except BaseException:

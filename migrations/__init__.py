@@ -8,40 +8,30 @@ from typing import Any
 
 from alembic import command
 from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, NullPool, func, inspect, select
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 from sqlalchemy.schema import CreateSchema
 
 from ..storage.connections import connect
+from ..storage.links import Borrowed
+from ..storage.revision import SchemaMismatch, refuse_newer, require_revision, stored_revision
 from ..storage.tables import SCHEMA
 
 OLDEST_POSTGRESQL = 15
 _LOCK = int.from_bytes(b"taskinbx")
-_scripts = ScriptDirectory(str(Path(__file__).parent))
-
-
-class SchemaMismatch(Exception):
-    """The database is not one that this release can use as it is."""
-
-    def __init__(self, message: str) -> None:
-        super().__init__(message)
-        self.message = message
 
 
 async def migrate(url: str) -> None:
     """Apply the missing migrations in one transaction. Nodes that do so at the same moment take turns."""
     async with transaction(url) as connection:
+        await connection.execute(select(func.pg_advisory_xact_lock(_LOCK)))
+        refuse_newer(await _revision(connection))
         await connection.run_sync(_upgrade)
 
 
 async def require_current(url: str) -> None:
     async with transaction(url) as connection:
-        found = await connection.run_sync(_revision)
-    if found != _scripts.get_current_head():
-        state = "has no taskinbox schema" if found is None else "is behind this release"
-        raise SchemaMismatch(f"The database {state}. Run `taskinbox migrate`.")
+        require_revision(await _revision(connection))
 
 
 @asynccontextmanager
@@ -63,23 +53,16 @@ async def transaction(url: str) -> AsyncGenerator[AsyncConnection]:
         await engine.dispose()
 
 
-def _revision(connection: Connection) -> str | None:
+async def _revision(connection: AsyncConnection) -> str | None:
     if int((connection.dialect.server_version_info or (0,))[0]) < OLDEST_POSTGRESQL:
         raise SchemaMismatch(f"taskinbox needs PostgreSQL {OLDEST_POSTGRESQL} or newer.")
-    found = MigrationContext.configure(
-        connection, opts={"version_table_schema": SCHEMA}
-    ).get_current_revision()
-    if found is not None and found not in {script.revision for script in _scripts.walk_revisions()}:
-        raise SchemaMismatch("The database was migrated by a newer release of taskinbox. Upgrade this one.")
-    return found
+    return await stored_revision(Borrowed(connection))
 
 
 def _upgrade(connection: Connection) -> None:
-    connection.execute(select(func.pg_advisory_xact_lock(_LOCK)))
-    _revision(connection)
     # Checked first, because IF NOT EXISTS would still ask for the right to create schemas.
     if not inspect(connection).has_schema(SCHEMA):
         connection.execute(CreateSchema(SCHEMA))
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(_scripts.dir).replace("%", "%%"))
+    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     command.upgrade(config, "head")

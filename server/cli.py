@@ -57,8 +57,7 @@ def main(
 @contextmanager
 def explained() -> Generator[None]:
     """Shows what the operator can put right as a message, with no traceback."""
-    from ..engine import Refusal, Unavailable
-    from ..migrations import SchemaMismatch
+    from ..engine import Refusal, SchemaMismatch, Unavailable
 
     try:
         yield

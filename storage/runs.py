@@ -141,13 +141,6 @@ async def seconds_until_work(link: Link, code: Sequence[str]) -> Row:
     return (await link.fetch(_next_work, code=code))[0]
 
 
-_table_found = Statement(select(func.to_regclass(constant(str(workflows))).is_not(None)))
-
-
-async def has_tables(link: Link) -> bool:
-    return (await link.fetch(_table_found))[0][0]
-
-
 async def is_idle(link: Link) -> bool:
     [(command, timer)] = await link.fetch(_next_of_any)
     return command is None and (timer is None or timer > 0)

@@ -4,7 +4,8 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from support.outages import connected
-from taskinbox.migrations import SchemaMismatch, migrate, require_current, transaction
+from taskinbox.engine import Engine, SchemaMismatch
+from taskinbox.migrations import migrate, require_current, transaction
 from taskinbox.storage.tables import SCHEMA, metadata
 
 DEFINITIONS = """
@@ -34,14 +35,23 @@ async def test_migrations_and_tables_agree(database_url, empty_database_url):
         assert found[0] == found[1]
 
 
-async def test_a_schema_that_is_behind_or_too_new_is_refused(empty_database_url):
-    with pytest.raises(SchemaMismatch, match="taskinbox migrate"):
-        await require_current(empty_database_url)
+async def start_engine(url):
+    async with Engine(url):
+        pass
+
+
+async def test_a_schema_that_is_missing_behind_or_too_new_is_refused(empty_database_url):
+    async def refused(checks, message):
+        for check in checks:
+            with pytest.raises(SchemaMismatch, match=message):
+                await check(empty_database_url)
+
+    await refused([require_current, start_engine], "no taskinbox schema. Run `taskinbox migrate`")
     await asyncio.gather(*(migrate(empty_database_url) for _ in range(3)))
     await require_current(empty_database_url)
 
     async with connected(empty_database_url) as connection:
+        await connection.execute("UPDATE taskinbox.alembic_version SET version_num = '0000'")
+        await refused([require_current, start_engine], "behind this release. Run `taskinbox migrate`")
         await connection.execute("UPDATE taskinbox.alembic_version SET version_num = '9999'")
-    for check in (require_current, migrate):
-        with pytest.raises(SchemaMismatch, match="newer release"):
-            await check(empty_database_url)
+        await refused([require_current, start_engine, migrate], "newer release")

@@ -9,7 +9,7 @@ from starlette.applications import Starlette
 from support.clients import Client, api_at
 from support.flows import BROKEN, document, key, signal, task
 from support.sites import listening
-from taskinbox.engine import Assignment, Engine, Forbidden, Identity, Policy, Subject
+from taskinbox.engine import Assignment, Forbidden, Identity, Policy, Subject
 from taskinbox.server import graphql_app
 
 STAFF = Assignment(roles=["staff"])
@@ -67,11 +67,6 @@ async def test_a_policy_vetoes_any_command_which_then_writes_nothing(open_office
 
         for policy.vetoes in (False, True):
             assert (await eve.complete(id, wait=True, **once)).completion.status == "APPLIED"
-
-
-async def test_an_engine_on_a_database_without_tables_says_what_to_run(empty_database_url):
-    with pytest.raises(RuntimeError, match="taskinbox migrate"):
-        await Engine(empty_database_url).__aenter__()
 
 
 async def by_session(connection, authorization):
