@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from ..engine import InvalidDefinition, Limits, Policy
-from ..engine.definitions import Definition, Plan, read_definition, read_folder
+from ..engine.definitions import Definition, Plan, documents_in, read_documents
 from .faults import StartupError
 from .settings import Settings
 
@@ -29,25 +29,21 @@ def load_workflows(settings: Settings) -> Workflows:
 
 def read_files(paths: Sequence[Path], limits: Limits) -> list[Plan]:
     """Reads them all before it fails, so that one run shows every fault."""
-    plans: list[Plan] = []
+    files: list[Path] = []
     faults: list[str] = []
-    for path in paths:
-        try:
-            if not path.is_dir():
-                with path.open("rb") as file:
-                    plans.append(read_definition(file.read(limits.definition_bytes + 1), limits))
-            elif found := read_folder(path, limits):
-                plans += found
-            else:
+    try:
+        for path in paths:
+            files += (found := documents_in(path) if path.is_dir() else [path])
+            if not found:
                 faults.append(f"{path}: There is no .yaml, .yml or .json file in this folder.")
-        except OSError as error:
-            faults.append(f"{error.filename}: {error.strerror}.")
-        except InvalidDefinition as invalid:
-            place = "" if path.is_dir() else f"{path}: "
-            faults += [place + fault.message for fault in invalid.violations]
-    if faults:
-        raise StartupError("\n".join(faults))
-    return plans
+        plans = read_documents(files, limits)
+        if not faults:
+            return plans
+    except OSError as error:
+        faults.append(f"{error.filename}: {error.strerror}.")
+    except InvalidDefinition as invalid:
+        faults += [fault.message for fault in invalid.violations]
+    raise StartupError("\n".join(faults))
 
 
 def _import_application(name: str) -> Workflows:

@@ -28,7 +28,7 @@ from .plan import (
     TaskStep,
     Value,
 )
-from .registration import ADHOC_KEY, load_plan, read_definition, read_folder
+from .registration import ADHOC_KEY, documents_in, load_plan, read_definition, read_documents, read_folder
 
 __all__ = [
     "ADHOC_KEY",
@@ -57,10 +57,12 @@ __all__ = [
     "Value",
     "adhoc_plan",
     "document_schema",
+    "documents_in",
     "format_duration",
     "load_plan",
     "logged_failure",
     "parse_duration",
     "read_definition",
+    "read_documents",
     "read_folder",
 ]

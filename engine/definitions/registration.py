@@ -1,5 +1,6 @@
 """From a document to a plan, and from a stored plan back again."""
 
+from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 from typing import NoReturn
@@ -30,11 +31,21 @@ def read_definition(source: str | bytes, limits: Limits = _DEFAULT_LIMITS) -> Pl
 
 def read_folder(path: str | Path, limits: Limits = _DEFAULT_LIMITS) -> list[Plan]:
     """The plans of a folder's documents. Raises InvalidDefinition with the faults of all, and OSError."""
+    return read_documents(documents_in(Path(path)), limits)
+
+
+def documents_in(folder: Path) -> list[Path]:
+    return [
+        file
+        for file in sorted(folder.iterdir())
+        if file.suffix.lower() in _SUFFIXES and not file.name.startswith(".") and not file.is_dir()
+    ]
+
+
+def read_documents(files: Iterable[Path], limits: Limits) -> list[Plan]:
     plans: dict[tuple[str, int], tuple[Path, Plan]] = {}
     found: list[Violation] = []
-    for file in sorted(Path(path).iterdir()):
-        if file.suffix.lower() not in _SUFFIXES or file.name.startswith(".") or file.is_dir():
-            continue
+    for file in files:
         try:
             with file.open("rb") as stream:
                 plan = read_definition(stream.read(limits.definition_bytes + 1), limits)

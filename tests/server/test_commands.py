@@ -124,6 +124,12 @@ def test_a_changed_version_is_refused_by_publish_and_by_serve(taskinbox, databas
     refused(taskinbox("serve", "--port", 0, "--definitions", tmp_path, **settings), "expense")
 
 
+def test_check_refuses_two_files_that_differ_in_one_version(taskinbox, tmp_path):
+    (tmp_path / "copy.yaml").write_text(EXPENSE.read_text().replace("5000", "6000"))
+    for other in (tmp_path, tmp_path / "copy.yaml"):
+        refused(taskinbox("check", EXPENSE, other), f"is also in {EXPENSE}, and differs there")
+
+
 def test_commands_share_the_private_database_with_a_node_and_it_outlasts_a_kill(taskinbox, tmp_path):
     acme, other = (token(tenant=tenant, permissions=["definitions:read"]) for tenant in ("acme", "other"))
     assert taskinbox("migrate").exit_code == 0
