@@ -7,10 +7,10 @@ import uvicorn
 
 
 @asynccontextmanager
-async def listening(app):
-    """Gives the port."""
+async def listening(app, **options):
+    """Gives the port. The options are uvicorn's."""
     listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
-    config = uvicorn.Config(app, log_config=None, access_log=False, ws_per_message_deflate=False)
+    config = uvicorn.Config(app, log_config=None, access_log=False, ws_per_message_deflate=False, **options)
     server = uvicorn.Server(config)
     config.load()
     server.lifespan = config.lifespan_class(config)

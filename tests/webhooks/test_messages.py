@@ -2,8 +2,13 @@ import json
 import logging
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from ipaddress import ip_address
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from standardwebhooks import Webhook as Verifier
 from standardwebhooks import WebhookVerificationError
 from starlette.responses import Response
@@ -69,6 +74,38 @@ async def test_either_secret_verifies_while_one_replaces_the_other(engine, recei
     assert Verifier(OTHER_SECRET).verify(message["body"], message["headers"])["type"] == "WORKFLOW_STARTED"
     with pytest.raises(WebhookVerificationError):
         Verifier(OTHER_SECRET).verify(message["body"] + b" ", message["headers"])
+
+
+def self_signed_for_loopback(path):
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=receiver")
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False)
+        .sign(key, SHA256())
+    )
+    private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    path.write_bytes(private + certificate.public_bytes(Encoding.PEM))
+    return str(path)
+
+
+async def test_an_https_endpoint_gets_nothing_until_its_certificate_is_trusted(
+    engine, receiver, whole_job, reaches, tmp_path, monkeypatch
+):
+    certificate, ledger = self_signed_for_loopback(tmp_path / "receiver.pem"), Ledger(engine)
+    async with listening(receiver, ssl_certfile=certificate, lifespan="off") as port:
+        webhook = receiver.webhook(url=f"https://127.0.0.1:{port}/billing", retries=[])
+        async with Webhooks(engine, [webhook]):
+            await whole_job()
+            await reaches(given_up=1)
+        [failure] = await ledger.failures("billing")
+        assert (failure.reason, receiver.tried) == ("ConnectError (SSLCertVerificationError)", [])
+
+        monkeypatch.setenv("SSL_CERT_FILE", certificate)
+        async with Webhooks(engine, [webhook]):
+            await ledger.replay("billing")
+            await reaches()
+    assert list(receiver.numbers().values()) == [[1, 2, 3, 4, 5]]
 
 
 async def test_logs_name_the_event_and_hold_no_secret_or_payload(engine, receiver, reaches, caplog):
