@@ -9,6 +9,7 @@ from msgspec import UNSET, Struct, field, to_builtins
 
 from ..storage.conditions import Condition, Either, exact
 from . import arguments
+from .identity import Identity
 from .limits import Limits
 from .principals import QUEUE, ROLE, USER
 from .records import TaskStatus, WorkflowStatus
@@ -60,6 +61,7 @@ class TaskFilter(_Input, frozen=True):
     claimed: bool | None = None
     claimed_by: str | None = None
     completed_by: str | None = None
+    snoozed: bool | None = None
     definition_keys: Sequence[str] | None = None
     definition_version: int | None = None
     steps: Sequence[str] | None = None
@@ -149,6 +151,16 @@ def _claimed(what: str, claimed: bool, limits: Limits) -> _Found:
     yield Condition("claimed_by", "is set" if _truth(claimed, what) else "is null")
 
 
+def _snoozed(what: str, snoozed: bool, caller: Identity) -> _Found:
+    # A user of the same name in another tenant is someone else.
+    if _truth(snoozed, what):
+        yield Condition("tenant", "=", caller.tenant)
+        yield Condition("snoozed_by", "overlaps", frozenset([caller.user]))
+    else:
+        elsewhere = Condition("tenant", "not in", frozenset([caller.tenant]))
+        yield Either(Condition("snoozed_by", "lacks", caller.user), elsewhere)
+
+
 def _assigned_to(what: str, principal: Principal, limits: Limits) -> _Found:
     kinds = ((USER, principal.user), (ROLE, principal.role), (QUEUE, principal.queue))
     given = [
@@ -233,13 +245,18 @@ def _require_known_statuses(filter: TaskFilter | WorkflowFilter) -> None:
 
 
 def conditions_of(
-    filter: TaskFilter | WorkflowFilter | EventFilter | None, limits: Limits
+    filter: TaskFilter | WorkflowFilter | EventFilter | None, caller: Identity, limits: Limits
 ) -> list[Condition | Either]:
     found: list[Condition | Either] = []
     if filter is not None:
         for name, wire_name in zip(filter.__struct_fields__, filter.__struct_encode_fields__, strict=True):
             if (value := getattr(filter, name)) is not None:
-                found.extend(_READERS[name](f"filter.{wire_name}", value, limits))
+                what = f"filter.{wire_name}"
+                found += (
+                    _snoozed(what, value, caller)
+                    if name == "snoozed"
+                    else _READERS[name](what, value, limits)
+                )
     if isinstance(filter, TaskFilter | WorkflowFilter):
         _require_known_statuses(filter)
     return found

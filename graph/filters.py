@@ -64,6 +64,7 @@ class TaskFilter:
     claimed: bool | None = about("Whether someone has claimed it.")
     claimed_by: str | None = about("Claimed by this user.")
     completed_by: str | None = about("Decided by this user.")
+    snoozed: bool | None = about("Whether the caller has snoozed it. An inbox holds no such task.")
     definition_keys: list[str] | None = about("Of one of these definitions; `adhoc` for those of taskCreate.")
     definition_version: int | None = about("Made under this version.")
     steps: list[str] | None = about("At one of these steps.")

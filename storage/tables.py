@@ -183,6 +183,7 @@ tasks = Table(
     _where_set("tasks_by_subject", "tenant", "subject_key", column="subject_key"),
     _where_set("tasks_by_claimant", "tenant", "claimed_by", column="claimed_by"),
     _where_set("tasks_by_closing", "tenant", "closed_at", column="closed_at"),
+    _where_set("snoozed_tasks", "tenant", column="snoozed_by"),
     _gin("tasks_by_audience", "audience"),
 )
 

@@ -139,6 +139,8 @@ def _task_lists(task):
             yield page(f"tasks of {who} by {order}", users, order=order, field="tasks")
         for name, given in (of_open | of_any).items():
             yield page(f"tasks of {who}, filter: {name}", users, given, "NEWEST", field="tasks")
+        snoozed = page(f"tasks of {who}, filter: snoozed", users, {"snoozed": True}, "UPDATED", field="tasks")
+        yield snoozed._replace(finds=False)
         yield count(f"tasks of {who}, count", users, field="tasks")
         yield count(f"tasks of {who}, count of open", users, {"status": ["OPEN"]}, field="tasks")
         yield facets(f"tasks of {who}, facets by STATUS", users, ["STATUS"], field="tasks")

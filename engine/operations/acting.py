@@ -4,10 +4,12 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ...storage import absences, commits
+from ...storage.conditions import Conditions
 from ...storage.connections import Unavailable
 from ...storage.links import Borrowed, Link
 from .. import arguments
 from ..exact_json import Json, JsonObject
+from ..filters import EventFilter, TaskFilter, WorkflowFilter, conditions_of
 from ..identity import Identity
 from ..ids import kind_of
 from ..loading import runs_of_tasks, runs_of_workflows
@@ -80,6 +82,9 @@ class Acting:
 
     def _name(self, value: str, what: str) -> str:
         return arguments.name(value, what, self.limits.name_length)
+
+    def _narrowing(self, filter: TaskFilter | WorkflowFilter | EventFilter | None) -> Conditions:
+        return conditions_of(filter, self.identity, self.limits)
 
     async def _payload(self, given: object) -> Json:
         """An exact copy within the limits, or `InvalidPayload`."""

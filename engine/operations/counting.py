@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from ...storage import task_counts
 from ...storage.conditions import Conditions, columns_read, hold
 from .. import arguments
-from ..filters import TaskFilter, conditions_of
+from ..filters import TaskFilter
 from ..identity import Permission
 from ..principals import HIDDEN, QUEUE, ROLE, names_of
 from ..refusals import InvalidInput
@@ -101,7 +101,7 @@ class TaskCounts(Acting):
         groups = tuple(
             dict.fromkeys(column for name in _GROUPINGS if name in by for column in _GROUPINGS[name])
         )
-        conditions = [*self._rights.visible_tasks, *conditions_of(filter, self.limits)]
+        conditions = [*self._rights.visible_tasks, *self._narrowing(filter)]
         since = arguments.moment(completed_since or arguments.EARLIEST, "completedSince")
         found: list[Statistics] = []
         for *values, still_open, overdue, completed, times in await task_counts.statistics(
@@ -119,7 +119,7 @@ class TaskCounts(Acting):
         self, by: tuple[str, ...], filter: TaskFilter | None, inbox: bool
     ) -> Sequence[Sequence[Any]]:
         """Rows of the grouped columns and a count. A group may come twice, and a count be negative."""
-        viewer, narrowing = await self.viewer(), conditions_of(filter, self.limits)
+        viewer, narrowing = await self.viewer(), self._narrowing(filter)
         if not inbox:
             return await task_counts.grouped(self._link, by, None, [*viewer.visible_tasks, *narrowing])
         if not columns_read(narrowing) <= set(_Tally._fields):

@@ -9,7 +9,7 @@ from ...storage import rows
 from ...storage.conditions import Condition, Conditions, hold
 from ...storage.rows import Slice
 from ..feed_cursors import Cursor, Position, Visit, beginning, parse_cursor, require_resumable
-from ..filters import EventFilter, conditions_of
+from ..filters import EventFilter
 from ..identity import Permission
 from ..ids import kind_of
 from ..orders import COMMENTS
@@ -105,7 +105,7 @@ class EventReads(WorkflowReads):
         return [
             self._rights.in_tenant,
             Condition("private_to", "is null"),
-            *conditions_of(filter, self.limits),
+            *self._narrowing(filter),
         ]
 
     async def _events_after(

@@ -8,7 +8,7 @@ from typing import TypeVar
 from ...storage.conditions import hold
 from ..feed import Listener, Topic, one, standing, tenant_events
 from ..feed_cursors import Cursor, Position, parse_cursor
-from ..filters import EventFilter, TaskFilter, conditions_of
+from ..filters import EventFilter, TaskFilter
 from ..orders import TaskOrder, task_ordering
 from ..pages import Window
 from ..records import Comment, Event, Task, Workflow
@@ -35,15 +35,15 @@ class Live(EventReads, TaskCounts):
         self, filter: TaskFilter | None = None, order: TaskOrder = "PRIORITY", *, after: str | None = None
     ) -> AsyncGenerator[TaskListChange]:
         """From a `live_cursor`, or the cursor of the last change. Without one it begins with RESYNC."""
-        return LiveList(
-            self._node, self.viewer, True, conditions_of(filter, self.limits), task_ordering(order)
-        ).changes(after)
+        return LiveList(self._node, self.viewer, True, self._narrowing(filter), task_ordering(order)).changes(
+            after
+        )
 
     def watch_tasks(
         self, filter: TaskFilter | None = None, order: TaskOrder = "NEWEST", *, after: str | None = None
     ) -> AsyncGenerator[TaskListChange]:
         return LiveList(
-            self._node, self.viewer, False, conditions_of(filter, self.limits), task_ordering(order)
+            self._node, self.viewer, False, self._narrowing(filter), task_ordering(order)
         ).changes(after)
 
     async def watch_inbox_count(self, filter: TaskFilter | None = None) -> AsyncGenerator[int]:

@@ -9,7 +9,7 @@ from ...storage import runs
 from ...storage.conditions import Condition, Conditions
 from ...storage.links import Link
 from .. import arguments
-from ..filters import TaskFilter, conditions_of, to_wire
+from ..filters import TaskFilter, to_wire
 from ..orders import TaskOrder
 from ..pages import Window
 from ..records import Task
@@ -61,7 +61,7 @@ class NextTask(Claiming, TaskReads):
         self, viewer: Viewer, filter: TaskFilter | None, order: str, lease: timedelta | None, keyed: Keyed
     ) -> Decided | None:
         """None where nothing is free, or the key has been used."""
-        free = [*conditions_of(filter, self.limits), *_FREE]
+        free = [*self._narrowing(filter), *_FREE]
         busy_before: list[Task] = []
         give_up_at = 0.0
         while True:

@@ -158,7 +158,10 @@ class Related:
         ]
 
     async def _task_conditions(self, filter: TaskFilter | None) -> Conditions:
-        return [*(await self._viewer()).visible_tasks, *conditions_of(filter, self._node.limits)]
+        return [
+            *(await self._viewer()).visible_tasks,
+            *conditions_of(filter, self._rights.identity, self._node.limits),
+        ]
 
     async def _column(self, table: Table, name: str, records: Sequence[Task | Workflow]) -> list[str | None]:
         """Read only for those that came without it."""

@@ -11,7 +11,7 @@ from ...storage.links import Link
 from ...storage.rows import Projection
 from ...storage.statements import Row
 from ...storage.task_lists import Lanes, Range
-from ..filters import TaskFilter, conditions_of
+from ..filters import TaskFilter
 from ..ids import kind_of
 from ..loading import tasks_by_key
 from ..orders import CURSOR_FIELDS, TaskOrder, task_ordering
@@ -49,7 +49,7 @@ class TaskReads(Acting):
 
         `only` names the fields to read. It is quicker, and leaves others None.
         """
-        narrowing, window = conditions_of(filter, self.limits), Window(first, after, last, before)
+        narrowing, window = self._narrowing(filter), Window(first, after, last, before)
         return await self._inbox_page(self._link, await self.viewer(), narrowing, order, window, only)
 
     async def tasks(
@@ -64,7 +64,7 @@ class TaskReads(Acting):
         only: frozenset[str] | None = None,
     ) -> Page[Task]:
         """Every task that the caller may see, in any status."""
-        viewer, narrowing = await self.viewer(), conditions_of(filter, self.limits)
+        viewer, narrowing = await self.viewer(), self._narrowing(filter)
         wanted = None if filter is None else filter.status
         statuses = [status for status in get_args(TaskStatus) if wanted is None or status in wanted]
         tenants = (filter and filter.tenants) if viewer.spans_tasks else [viewer.tenant]

@@ -12,7 +12,7 @@ from ...storage.conditions import Condition, Conditions, Either
 from ...storage.links import Link
 from .. import arguments
 from ..exact_json import dumps, loads
-from ..filters import TaskFilter, conditions_of, to_wire
+from ..filters import TaskFilter, to_wire
 from ..ids import kind_of, new_id
 from ..orders import TaskOrder, task_ordering
 from ..records import projection
@@ -56,7 +56,7 @@ class SavedViews(Acting):
     ) -> SavedView:
         """A new view, or with `id` the replacement of one."""
         tenant, limits = self.identity.tenant, self.limits
-        conditions_of(filter, limits)
+        self._narrowing(filter)
         task_ordering(order)
         stored = dumps(arguments.data(to_wire(filter or TaskFilter()), "filter", limits))
         role = None if shared_with_role is None else self._name(shared_with_role, "sharedWithRole")

@@ -3,7 +3,7 @@
 from ...storage import rows, tables
 from ...storage.links import Link
 from ...storage.rows import Projection, Slice
-from ..filters import WorkflowFilter, conditions_of
+from ..filters import WorkflowFilter
 from ..ids import kind_of
 from ..orders import WORKFLOWS
 from ..pages import Page, Window
@@ -41,7 +41,7 @@ class WorkflowReads(TaskReads):
     ) -> Page[Workflow]:
         """Those that the caller started or manages, newest first."""
         window = Window(first, after, last, before)
-        size, narrowing = window.size(self.limits), conditions_of(filter, self.limits)
+        size, narrowing = window.size(self.limits), self._narrowing(filter)
         conditions = [
             *self._rights.visible_workflows,
             *narrowing,
@@ -53,7 +53,7 @@ class WorkflowReads(TaskReads):
         return window.page([self._rights.redacted(Workflow(*row)) for row in found], size, WORKFLOWS.cursor)
 
     async def count_workflows(self, filter: WorkflowFilter | None = None) -> int:
-        conditions = [*self._rights.visible_workflows, *conditions_of(filter, self.limits)]
+        conditions = [*self._rights.visible_workflows, *self._narrowing(filter)]
         return await rows.count(self._link, tables.workflows, conditions)
 
     async def _knows_of(self, link: Link, viewer: Viewer, workflow: Workflow) -> bool:

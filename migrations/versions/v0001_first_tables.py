@@ -178,6 +178,13 @@ def upgrade() -> None:
         schema=SCHEMA,
         postgresql_where=sa.text("closed_at IS NOT NULL"),
     )
+    op.create_index(
+        "snoozed_tasks",
+        "tasks",
+        ["tenant"],
+        schema=SCHEMA,
+        postgresql_where=sa.text("snoozed_by IS NOT NULL"),
+    )
     op.create_index("tasks_by_due", "tasks", ["tenant", "status", "due_key", "id"], schema=SCHEMA)
     op.create_index("tasks_by_priority", "tasks", ["tenant", "status", "rank", "id"], schema=SCHEMA)
     op.create_index(

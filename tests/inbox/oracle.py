@@ -129,6 +129,7 @@ RULES = {
     "search": _has_words,
     "data": lambda item, given: all(_data_holds(item.data, each) for each in given),
 }
+FILTERS = [*RULES, "snoozed"]
 _SORT_KEYS = {
     "PRIORITY": lambda item: -item.priority,
     "DUE": lambda item: item.due_at or NEVER,
@@ -138,12 +139,16 @@ _SORT_KEYS = {
 }
 
 
+def _matches(person, item, name, given):
+    return (person.name in item.snoozed) == given if name == "snoozed" else RULES[name](item, given)
+
+
 def expected(items, person, list_name, filter=None, order="OLDEST"):
     belongs = in_inbox if list_name == "inbox" else sees
     found = [
         item
         for item in items
-        if belongs(person, item) and all(RULES[name](item, given) for name, given in (filter or {}).items())
+        if belongs(person, item) and all(_matches(person, item, *each) for each in (filter or {}).items())
     ]
     return sorted(
         found,

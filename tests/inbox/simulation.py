@@ -226,6 +226,7 @@ class Office:
             "claimed": pick([True, False]),
             "claimedBy": item.claimed_by or pick(USERS),
             "completedBy": item.completed_by or pick([*USERS, "boss"]),
+            "snoozed": pick([True, False]),
             "definitionKeys": [item.definition],
             "definitionVersion": item.version,
             "steps": [item.step, *some(["pack", "ship"], 1)],

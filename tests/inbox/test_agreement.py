@@ -76,7 +76,7 @@ async def work_while_watched(office, filters, time_passes):
 @pytest.mark.parametrize("seed", SEEDS)
 async def test_lists_counts_facets_and_subscriptions_agree_with_the_oracle(api, engine, clock, seed):
     chance = random.Random(seed)
-    office, names = Office(api, engine, clock, chance), list(oracle.RULES)
+    office, names = Office(api, engine, clock, chance), list(oracle.FILTERS)
     await office.open()
     for _ in range(25):
         await office.add()
@@ -99,4 +99,4 @@ async def test_lists_counts_facets_and_subscriptions_agree_with_the_oracle(api, 
 
 async def test_the_oracle_knows_every_filter(boss):
     found = await boss.ask('{ __type(name: "TaskFilter") { inputFields { name } } }')
-    assert {each["name"] for each in found["__type"]["inputFields"]} == set(oracle.RULES)
+    assert {each["name"] for each in found["__type"]["inputFields"]} == set(oracle.FILTERS)

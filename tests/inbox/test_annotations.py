@@ -178,6 +178,15 @@ async def test_a_snooze_hides_a_task_from_one_inbox_until_its_time(engine, clock
     assert await code(boss, "taskSnooze", id=id, until=later(days=1)) == "FORBIDDEN"
 
 
+async def test_only_who_snoozed_a_task_finds_it_among_the_snoozed(api, boss, ann, bob):
+    snoozed, other = await create(boss), await create(boss)
+    await ann.run("taskSnooze", id=snoozed, until=later(hours=1))
+    namesake = api.user("ann", tenant="elsewhere", permissions=["tasks:manage", "tenants:all"])
+    for client, theirs in ((ann, {snoozed}), (bob, set()), (namesake, set())):
+        assert set(await listed(client, "tasks", snoozed=True)) == theirs
+        assert set(await listed(client, "tasks", snoozed=False)) == {snoozed, other} - theirs
+
+
 async def test_python_annotates(engine, boss):
     id, ann = await create(boss), caller(engine, "ann", roles=["clerks"], permissions=["tasks:manage"])
     await ann.save_draft(id, "done", {"n": 1})

@@ -195,10 +195,12 @@ def test_reassigning_snoozing_and_standing_in(office, window):
     ann.click("Snooze")
     ann.dialog.get_by_role("button", name="Snooze").click()
     expect(ann.titles).to_have_text(["Hand over"])
-    ann.go("All tasks")
+    ann.go("Snoozed")
+    expect(ann.titles).to_have_text(["Later"])
     expect(ann.row("Later")).to_contain_text("Snoozed")
     ann.open("Later")
     ann.click("Unsnooze")
+    expect(ann.list).to_contain_text("Nothing is snoozed")
     expect(ann.count("Inbox")).to_have_text("2")
 
 

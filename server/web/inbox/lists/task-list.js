@@ -48,6 +48,8 @@ function nothingIn(view, narrowed) {
   if (narrowed) return emptyState("search", "No tasks match", "Try other words, or clear the filters.");
   if (view.source === "inbox")
     return emptyState("done", "All caught up", "New tasks appear here as they arrive.");
+  if (view.filter.snoozed)
+    return emptyState("snooze", "Nothing is snoozed", "Tasks that you put off wait here until their time.");
   return emptyState(view.symbol, "No tasks yet", "They appear here as they happen.");
 }
 

@@ -38,9 +38,9 @@ const tasks = (id, name, symbol, filter) => ({
 });
 
 function savedView(view) {
-  const { status, completedBy, closedAt } = view.filter;
-  // An inbox has only open tasks, so a view that asks about status means all tasks.
-  const source = status || completedBy || closedAt ? "tasks" : "inbox";
+  const { status, completedBy, closedAt, snoozed } = view.filter;
+  // An inbox has no closed or snoozed tasks, so a view that asks for them means all tasks.
+  const source = status || completedBy || closedAt || snoozed ? "tasks" : "inbox";
   return inbox(view.id, view.name, "view", view.filter, { source, orderBy: view.orderBy, saved: view });
 }
 
@@ -52,6 +52,7 @@ export function viewSections() {
       views: [
         inbox("inbox", "Inbox", "inbox", {}, { key: "i" }),
         inbox("claimed", "Claimed by me", "person", { claimedBy: viewer.user }),
+        tasks("snoozed", "Snoozed", "snooze", { snoozed: true }),
         { id: "requests", name: "My requests", symbol: "sent", key: "r", requests: true },
         tasks("done", "Done by me", "done", { completedBy: viewer.user }),
         tasks("all", "All tasks", "all", {}),
