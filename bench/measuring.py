@@ -24,6 +24,10 @@ class Rates(list):
     def median(self):
         return statistics.median(self)
 
+    def over(self, others):
+        """Round by round, since a shared machine's speed drifts during a run."""
+        return statistics.median(own / other for own, other in zip(self, others, strict=True))
+
     def __str__(self):
         return f"{number(self.median)} ({number(min(self))} to {number(max(self))})"
 
@@ -50,10 +54,10 @@ class Timings(list):
         return result
 
 
-async def in_turn(rounds, contenders):
+async def in_turn(rounds, contenders, warm_up=1):
     """Gives each contender's `Rates`. Each is a function that runs a round and gives its rate."""
     rates = {name: Rates() for name in contenders}
-    for contender in contenders.values():
+    for contender in [*contenders.values()] * warm_up:
         await contender()
     for _ in range(rounds):
         for name, contender in contenders.items():

@@ -54,7 +54,7 @@ class Report:
         """Takes two `Rates`. Without the second there is no ratio."""
         target, ratio = RATIOS[name], "-"
         if theirs is not None:
-            ratio = self.ratios[name] = round(ours.median / theirs.median, 3)
+            ratio = self.ratios[name] = round(ours.over(theirs), 3)
         cells = {"Name": f"`{name}`", "Unit": target.unit, "taskinbox": ours, "Against": theirs or "-"}
         self.row("Side by side", cells | {"Ratio": ratio, "Floor": str(target.must), "Aim": str(target.goal)})
 

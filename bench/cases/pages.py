@@ -53,7 +53,7 @@ def _lanes(user):
     return [f"u:{user.user}", *(f"r:{role}" for role in user.roles)]
 
 
-def _contender(rig, server, expectations):
+def _contender(server, expectations):
     """An answer is checked in full unless it is, byte for byte, one that already was."""
     checked, jobs = {}, cycle(expectations)
 
@@ -68,9 +68,13 @@ def _contender(rig, server, expectations):
 
     async def run():
         async with connections(server.port, CLIENTS) as clients:
-            return await rate_of(clients, for_seconds(rig.sized(3, 1.5), jobs), read)
+            return await rate_of(clients, for_seconds(1, jobs), read)
 
     return run
+
+
+def _in_short_turns(rig, contenders):
+    return in_turn(rig.sized(21, 3), contenders, warm_up=rig.sized(4, 2))
 
 
 def _first_pages(inboxes, users):
@@ -96,12 +100,12 @@ async def _against(rig, name, users, peer, peer_page):
     inboxes = await Inboxes.of(url)
     async with AsyncExitStack() as stack:
         server = await stack.enter_async_context(rig.server(url))
-        contenders = {"ours": _contender(rig, server, _first_pages(inboxes, users))}
+        contenders = {"ours": _contender(server, _first_pages(inboxes, users))}
         if not rig.alone:
             pages = [peer_page(inboxes, user) for user in users]
-            contenders["theirs"] = _contender(rig, await stack.enter_async_context(peer(url)), pages)
+            contenders["theirs"] = _contender(await stack.enter_async_context(peer(url)), pages)
         del inboxes
-        rates = await in_turn(rig.rounds, contenders)
+        rates = await _in_short_turns(rig, contenders)
     rig.report.ratio(name, rates["ours"], rates.get("theirs"))
 
 
@@ -130,11 +134,11 @@ async def page_1m_vs_10k(rig):
     async with AsyncExitStack() as stack:
         for size, url in (("small", await rig.small()), ("large", await rig.large())):
             server, inboxes = await stack.enter_async_context(rig.server(url)), await Inboxes.of(url)
-            contenders["first", size] = _contender(rig, server, _first_pages(inboxes, users))
-            contenders["deep", size] = _contender(rig, server, await _deep_pages(server, inboxes, users))
+            contenders["first", size] = _contender(server, _first_pages(inboxes, users))
+            contenders["deep", size] = _contender(server, await _deep_pages(server, inboxes, users))
         del inboxes
-        rates = await in_turn(rig.sized(5, 1), contenders)
+        rates = await _in_short_turns(rig, contenders)
     for (depth, size), measured in rates.items():
         rig.report.figure(f"The {depth} page in the {size} database", measured.median, "pages/s")
     pairs = [(rates[depth, "large"], rates[depth, "small"]) for depth in ("first", "deep")]
-    rig.report.ratio("page_1m_vs_10k", *min(pairs, key=lambda pair: pair[0].median / pair[1].median))
+    rig.report.ratio("page_1m_vs_10k", *min(pairs, key=lambda pair: pair[0].over(pair[1])))
