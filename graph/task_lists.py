@@ -1,10 +1,12 @@
 """Lists of tasks: their pages, counts, figures and live changes."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import strawberry
 from msgspec.structs import replace
 from strawberry import Parent
+from strawberry.dataloader import DataLoader
 
 from .. import engine
 from .context import Context, Info
@@ -18,13 +20,20 @@ from .tasks import Task, fields_behind
 COUNT_WEIGHT = 1000
 
 
-class TaskList(NamedTuple):
+@dataclass
+class TaskList:
+    caller: engine.Caller
     filter: engine.TaskFilter | None
     inbox: bool = False
     workflow: engine.Workflow | None = None
     live_cursor: str | None = None
 
-    def whole_filter(self) -> engine.TaskFilter | None:
+    @cached_property
+    def facets(self) -> DataLoader[engine.TaskFacet, list[engine.FacetCount]]:
+        """A sidebar asks for several, under aliases."""
+        return DataLoader(partial(self.caller.facets_by_each, filter=self._whole_filter(), inbox=self.inbox))
+
+    def _whole_filter(self) -> engine.TaskFilter | None:
         if self.workflow is None:
             return self.filter
         narrowing = self.filter or engine.TaskFilter()
@@ -35,12 +44,13 @@ class TaskList(NamedTuple):
 async def read_list(
     info: Info, inbox: bool, filter: TaskFilter | None, order: TaskOrder, window: engine.Window
 ) -> Connection[engine.Task]:
+    caller = info.context.caller
     # Taken before the page is read, so that no change falls between the two.
-    cursor = await info.context.caller.live_cursor() if "liveCursor" in selected(info) else None
-    source = TaskList(translated(filter), inbox, live_cursor=cursor)
+    cursor = await caller.live_cursor() if "liveCursor" in selected(info) else None
+    source = TaskList(caller, translated(filter), inbox, live_cursor=cursor)
     if not reads_page(selected(info)):
         return Connection(NO_PAGE, source)
-    caller, names = info.context.caller, selected(info, "nodes") | selected(info, "edges", "node")
+    names = selected(info, "nodes") | selected(info, "edges", "node")
     page = await (caller.inbox if inbox else caller.tasks)(
         source.filter, translated(order), **window._asdict(), only=fields_behind(names)
     )
@@ -80,11 +90,9 @@ class TaskConnection:
     @gives(list[FacetCount], "The whole list's counts, largest first.")
     @weight(COUNT_WEIGHT, items=20)
     @staticmethod
-    async def facets(
-        connection: Parent[Connection[engine.Task]], info: Info, by: TaskFacet
-    ) -> list[engine.FacetCount]:
+    async def facets(connection: Parent[Connection[engine.Task]], by: TaskFacet) -> list[engine.FacetCount]:
         source: TaskList = connection.source
-        return await info.context.caller.facets(translated(by), source.whole_filter(), inbox=source.inbox)
+        return await source.facets.load(translated(by))
 
     @gives(str, "Give the first page's to inboxChanged or tasksChanged, and no later change is missed.")
     @staticmethod

@@ -81,7 +81,7 @@ class Workflow(Node):
         narrowing, cursor = translated(filter), context.caller.recent_live_cursor()
         pages = await context.caller.related.tasks(parents, narrowing, Window(first, after))
         return [
-            Connection(page, TaskList(narrowing, workflow=workflow, live_cursor=cursor))
+            Connection(page, TaskList(context.caller, narrowing, workflow=workflow, live_cursor=cursor))
             for page, workflow in zip(pages, parents, strict=True)
         ]
 

@@ -1,6 +1,6 @@
 """Counting tasks: an inbox from its tallies, anything else from the tasks themselves."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import lru_cache
 
@@ -17,6 +17,7 @@ from sqlalchemy import (
     not_,
     select,
     true,
+    tuple_,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, INTERVAL, array
 
@@ -78,18 +79,35 @@ async def fold_tallies(link: Link) -> None:
         pass
 
 
+Grouping = tuple[str, ...]
+
+
 @lru_cache(maxsize=256)
-def _grouped(by: tuple[str, ...], in_inbox: bool, shape: Shape) -> Statement:
-    groups = [tasks.c[name] for name in by]
-    query = select(*groups, func.count()).select_from(tasks)
-    return Statement(query.where(*meeting(shape, tasks, in_inbox=in_inbox)).group_by(*groups))
+def _grouped(groupings: tuple[Grouping, ...], in_inbox: bool, shape: Shape) -> tuple[Statement, list[str]]:
+    """A row has its grouping's place, its count, and the columns of all groupings, whose names are given."""
+    names = sorted({name for by in groupings for name in by})
+    groups = [tasks.c[name] for name in names]
+    # With grouping sets PostgreSQL counts in one process only.
+    place, sets = constant(0), groups
+    if len(groupings) > 1:
+        left_out = [int("".join("0" if name in by else "1" for name in names), 2) for by in groupings]
+        place = func.array_position(array(map(constant, left_out)), func.grouping(*groups)) - constant(1)
+        sets = [func.grouping_sets(*(tuple_(*(tasks.c[name] for name in by)) for by in groupings))]
+    query = select(place, func.count(), *groups).select_from(tasks)
+    return Statement(query.where(*meeting(shape, tasks, in_inbox=in_inbox)).group_by(*sets)), names
 
 
 async def grouped(
-    link: Link, by: tuple[str, ...], inbox_lanes: Sequence[str] | None, conditions: Conditions
-) -> Sequence[Row]:
-    shape, values = prepare(conditions)
-    return await link.fetch_planned(_grouped(by, inbox_lanes is not None, shape), **values, lanes=inbox_lanes)
+    link: Link, groupings: Collection[Grouping], inbox_lanes: Sequence[str] | None, conditions: Conditions
+) -> dict[Grouping, list[Row]]:
+    """For each grouping, rows of its columns and a count. The tasks are read once for all of them."""
+    distinct, (shape, values) = tuple(sorted(set(groupings))), prepare(conditions)
+    statement, names = _grouped(distinct, inbox_lanes is not None, shape)
+    found: dict[Grouping, list[Row]] = {by: [] for by in distinct}
+    for place, count, *cells in await link.fetch_planned(statement, **values, lanes=inbox_lanes):
+        by = distinct[int(place)]
+        found[by].append([*(cells[names.index(name)] for name in by), count])
+    return found
 
 
 @lru_cache(maxsize=64)

@@ -60,7 +60,8 @@ def count(name, users, filter=None, *, field="inbox"):
 
 def facets(name, users, kinds=_SIDEBAR, filter=None, *, field="inbox"):
     async def call(caller, typed):
-        return [each for by in kinds for each in await caller.facets(by, typed, inbox=field == "inbox")]
+        found = await caller.facets_by_each(kinds, typed, inbox=field == "inbox")
+        return [each for facet in found for each in facet]
 
     selection = " ".join(f"{by}: facets(by: {by}) {{ value label count }}" for by in kinds)
     return _filtered(name, users, field, selection, filter, call)
@@ -143,6 +144,7 @@ def _task_lists(task):
         yield snoozed._replace(finds=False)
         yield count(f"tasks of {who}, count", users, field="tasks")
         yield count(f"tasks of {who}, count of open", users, {"status": ["OPEN"]}, field="tasks")
+        yield facets(f"tasks of {who}, facets of a sidebar", users, field="tasks")
         yield facets(f"tasks of {who}, facets by STATUS", users, ["STATUS"], field="tasks")
     for by in ([], ["DEFINITION", "STEP"], ["ASSIGNEE"]):
         figures = "open overdue completed medianTime p90Time"

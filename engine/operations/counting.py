@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from ...storage import task_counts
 from ...storage.conditions import Conditions, columns_read, hold
+from ...storage.statements import Row
+from ...storage.task_counts import Grouping
 from .. import arguments
 from ..filters import TaskFilter
 from ..identity import Permission
@@ -66,16 +68,26 @@ class _Tally(NamedTuple):
 class TaskCounts(Acting):
     async def count(self, filter: TaskFilter | None = None, *, inbox: bool = False) -> int:
         """Of the tasks that the caller may see, or of their inbox."""
-        return sum(row[-1] for row in await self._grouped((), filter, inbox))
+        return sum(row[-1] for row in (await self._grouped([()], filter, inbox))[()])
 
     async def facets(
         self, by: TaskFacet, filter: TaskFilter | None = None, *, inbox: bool = False
     ) -> list[FacetCount]:
         """Largest first. A task counts once under each of its roles or queues, or under None."""
-        if by not in _COLUMNS:
+        return (await self.facets_by_each([by], filter, inbox=inbox))[0]
+
+    async def facets_by_each(
+        self, kinds: Sequence[TaskFacet], filter: TaskFilter | None = None, *, inbox: bool = False
+    ) -> list[list[FacetCount]]:
+        """From one reading of the list, which is quicker and makes them agree."""
+        if not kinds or not set(kinds) <= set(_COLUMNS):
             raise InvalidInput(f"A facet is one of {', '.join(_COLUMNS)}.")
+        groups = await self._grouped([_COLUMNS[by] for by in kinds], filter, inbox)
+        return [await self._facet(by, groups[_COLUMNS[by]]) for by in kinds]
+
+    async def _facet(self, by: TaskFacet, groups: Sequence[Row]) -> list[FacetCount]:
         counts: Counter[tuple[str | None, str | None]] = Counter()
-        for *group, count in await self._grouped(_COLUMNS[by], filter, inbox):
+        for *group, count in groups:
             values = (names_of(_PREFIXES[by], group[0]) or [None]) if by in _PREFIXES else [group[-1]]
             for value in values:
                 counts[value, group[0] if by == "STEP" else None] += count
@@ -116,22 +128,21 @@ class TaskCounts(Acting):
         return found
 
     async def _grouped(
-        self, by: tuple[str, ...], filter: TaskFilter | None, inbox: bool
-    ) -> Sequence[Sequence[Any]]:
+        self, groupings: Sequence[Grouping], filter: TaskFilter | None, inbox: bool
+    ) -> Mapping[Grouping, Sequence[Row]]:
         """Rows of the grouped columns and a count. A group may come twice, and a count be negative."""
         viewer, narrowing = await self.viewer(), self._narrowing(filter)
         if not inbox:
-            return await task_counts.grouped(self._link, by, None, [*viewer.visible_tasks, *narrowing])
+            return await task_counts.grouped(self._link, groupings, None, [*viewer.visible_tasks, *narrowing])
         if not columns_read(narrowing) <= set(_Tally._fields):
             lanes = inbox_lanes(viewer, narrowing)
-            return await task_counts.grouped(self._link, by, lanes, [*viewer.inbox, *narrowing])
+            return await task_counts.grouped(self._link, groupings, lanes, [*viewer.inbox, *narrowing])
         sums = await task_counts.tallies(self._link, viewer.tenant, [*viewer.lanes, HIDDEN + viewer.user])
         tallies = (_Tally(viewer.tenant, "OPEN", *row) for row in sums)
-        return [
-            [*(getattr(each, name) for name in by), each.total]
-            for each in tallies
-            if _counts(each, viewer, narrowing)
-        ]
+        counted = [each for each in tallies if _counts(each, viewer, narrowing)]
+        return {
+            by: [[*(getattr(each, name) for name in by), each.total] for each in counted] for by in groupings
+        }
 
     async def _titles(self, keys: Iterable[str]) -> dict[str, str]:
         return await self._node.registry.titles(self._link, self.identity.tenant, list(keys))

@@ -56,3 +56,13 @@ async def test_with_every_field_selected(office, statements):
         _, (few, for_few), (many, for_many) = [await count(client, root, type_name, n) for n in (20, 6, 20)]
         assert few < many
         assert 1 < for_many <= for_few, root
+
+
+async def test_the_facets_of_a_list_share_one_statement(office, statements):
+    await office.task(title="Taxi")
+    facets = " ".join(f"{by}: facets(by: {by}) {{ count }}" for by in ("STATUS", "STEP", "ROLE", "QUEUE"))
+    for root in ("inbox", 'inbox(filter: {search: "taxi"})', "tasks"):
+        statements.clear()
+        [found] = (await office.ann.ask(f"{{ {root} {{ {facets} }} }}")).values()
+        assert all(found.values())
+        assert len(statements) == 1, root

@@ -140,7 +140,9 @@ _SORT_KEYS = {
 
 
 def _matches(person, item, name, given):
-    return (person.name in item.snoozed) == given if name == "snoozed" else RULES[name](item, given)
+    if name == "snoozed":
+        return (item.status == "OPEN" and person.name in item.snoozed) == given
+    return RULES[name](item, given)
 
 
 def expected(items, person, list_name, filter=None, order="OLDEST"):

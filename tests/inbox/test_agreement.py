@@ -92,7 +92,8 @@ async def test_lists_counts_facets_and_subscriptions_agree_with_the_oracle(api, 
         for filter in filters:
             for name in ("inbox", "tasks"):
                 person = chance.choice([*office.people, office.boss])
-                found.append(await check_list(office, person, name, filter, [chance.choice(FACETS)]))
+                facets = chance.sample(FACETS, chance.randint(1, 3))
+                found.append(await check_list(office, person, name, filter, facets))
             await check_workflow(office, person, filter)
     assert sum(map(bool, found)) > len(found) / 2, "too many lists were empty to prove anything"
 
