@@ -30,9 +30,9 @@ def _gist(answer):
 
 
 class Reading:
-    def __init__(self, rig, read):
+    def __init__(self, read, seconds):
         self.read, self.timings = read, {}
-        self._seconds, self._gists = rig.sized(1.0, 0.15), {}
+        self._seconds, self._gists = seconds, {}
 
     async def over_http(self, server):
         requests = {
@@ -60,19 +60,27 @@ class Reading:
 
 
 async def _sweep(rig, title, url, reads, plain=None):
-    readings = [Reading(rig, read) for read in (*([plain] if plain else []), *rig.chosen(reads))]
+    readings = [
+        Reading(read, rig.sized(1.0, 0.15)) for read in (*([plain] if plain else []), *rig.chosen(reads))
+    ]
+    plain_ms = {}
     async with rig.server(url) as server:
         for reading in readings:
             with rig.report.attempt(f"{reading.read.name} over HTTP"):
                 await reading.over_http(server)
+                if plain:
+                    # Timed again beside each read, since a shared machine's speed drifts during a sweep.
+                    beside = Reading(plain, rig.sized(0.3, 0.1))
+                    await beside.over_http(server)
+                    plain_ms[reading] = beside.timings["HTTP"].median_ms
     async with Engine(url) as engine:
         for reading in readings:
             with rig.report.attempt(f"{reading.read.name} in Python"):
                 await reading.in_python(engine)
     for reading in (each for each in readings if "HTTP" in each.timings):
         cells = {"Read": reading.read.name}
-        if plain:
-            cells["Plain pages"] = reading.timings["HTTP"].median_ms / readings[0].timings["HTTP"].median_ms
+        if reading in plain_ms:
+            cells["Plain pages"] = reading.timings["HTTP"].median_ms / plain_ms[reading]
         for way, timings in reading.timings.items():
             cells |= timings.cells(way)
         rig.report.row(title, cells)
