@@ -37,7 +37,7 @@ LONGEST_WALK = 20_000
 WALK = (300, 300)
 # Gathering is cheaper where the index of terms gives only one inbox's matches.
 WALK_FOR_TERM = (120, 40)
-_ENTRY_FILTERS = ("priority", "due_at", "created_at", "definition_key", "step", "claimed_by")
+_ENTRY_FILTERS = ("priority", "due_at", "created_at", "definition_key", "step")
 _FEW_TASKS_EACH = {"workflow_id", "subject_key"}
 
 
@@ -46,6 +46,8 @@ class Lanes(NamedTuple):
     table: Table
     """inbox_entries, whose lanes are principals, or tasks, whose lanes are statuses."""
     names: Sequence[str]
+    with_claims: int = 0
+    """How many of them, from the first, can hold an entry that is claimed."""
 
 
 class Range(NamedTuple):
@@ -88,17 +90,21 @@ def _prepare_range(span: Range) -> tuple[_RangeShape, dict[str, Any]]:
 
 
 @lru_cache(maxsize=256)
-def _walk(projection: Projection, table: Table, lanes: int, span: _RangeShape, shape: Shape) -> Statement:
+def _walk(
+    projection: Projection, table: Table, lanes: int, with_claims: int, span: _RangeShape, shape: Shape
+) -> Statement:
     # Hidden in a subquery, the bound does not tempt the planner to read and sort whole lanes.
     bound = select(param("bound", BigInteger())).scalar_subquery()
     tenant, names = param("tenant"), param("lanes", NAMES)
     lane_column = table.c.lane if table is inbox_entries else table.c.status
     # A condition on another order's key would tempt the planner to that order's index, and a sort.
     checked = {span.columns[0], *(_ENTRY_FILTERS if table is inbox_entries else ())}
-    narrowing = [*span.bounds(table), *clauses(shape, table, checked)]
 
     def lane(place: int) -> Query:
         name: Expression = Grouping(names)[constant(place)]
+        # Setting a check up in every lane costs a tenth of a page, so it stands only where it can fail.
+        own_checks = checked | {"claimed_by"} if place <= with_claims else checked
+        narrowing = [*span.bounds(table), *clauses(shape, table, own_checks)]
         return (
             select(*(table.c[column] for column in span.columns))
             .where(table.c.tenant == tenant, lane_column == name, *narrowing)
@@ -159,7 +165,7 @@ def _places(projection: Projection) -> tuple[int, int, Callable[[Row], Row]]:
 
 def _padded(lanes: int) -> int:
     """Round up, so that a few statements serve every number of lanes."""
-    unit = 1 if lanes <= 8 else 4 if lanes <= 32 else 16 if lanes <= 128 else 128
+    unit = 1 if lanes <= 8 else 2 if lanes <= 32 else 16 if lanes <= 128 else 128
     return -(-lanes // unit) * unit
 
 
@@ -183,7 +189,9 @@ async def page(
     first, rare = WALK_FOR_TERM if lanes and lanes.table is inbox_entries and finds_by_term(shape) else WALK
     bound, walked = max(first, 2 * limit), 0
     while lanes is not None and _FEW_TASKS_EACH.isdisjoint(columns_read(conditions)):
-        statement = _walk(projection, lanes.table, _padded(len(lanes.names)), span_shape, shape)
+        statement = _walk(
+            projection, lanes.table, _padded(len(lanes.names)), lanes.with_claims, span_shape, shape
+        )
         found = await link.fetch(statement, **values, bound=bound)
         rows += map(widen, found[:-1] if found and found[-1][read_id_place] is None else found)
         if len(rows) == limit or not found or found[-1][-1] is None:

@@ -25,7 +25,7 @@ def inbox_function(lanes):
     """The merge of storage/task_lists.py, with its plan kept, reading only the columns that are asked for."""
     merged = " UNION ALL ".join(
         "(SELECT rank, id FROM taskinbox.inbox_entries"
-        f" WHERE tenant = $1 AND lane = $3[{lane + 1}] AND (claimed_by IS NULL OR claimed_by = $2)"
+        f" WHERE tenant = $1 AND lane = $3[{lane + 1}]"
         " ORDER BY rank, id LIMIT (SELECT 300))"
         for lane in range(lanes)
     )

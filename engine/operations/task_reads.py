@@ -83,7 +83,8 @@ class TaskReads(Acting):
         window: Window,
         only: frozenset[str] | None,
     ) -> Page[Task]:
-        lanes = Lanes(viewer.tenant, tables.inbox_entries, inbox_lanes(viewer, narrowing))
+        names = inbox_lanes(viewer, narrowing)
+        lanes = Lanes(viewer.tenant, tables.inbox_entries, names, with_claims=1 + len(viewer.covering))
         return await self._page(link, lanes, [*viewer.inbox, *narrowing], order, window, only)
 
     async def _page(
@@ -123,7 +124,7 @@ def inbox_lanes(viewer: Viewer, narrowing: Conditions) -> Sequence[str]:
     for condition in narrowing:
         match condition:
             case Condition("audience", _, principals) if principals <= viewer.principals:
-                return list({own, *principals})
+                return [own, *principals - {own}]
             # The index of terms knows a task by its candidates' lanes, whoever has claimed it.
             case Condition("claimed_by", "=" | "is set") if "terms" not in columns_read(narrowing):
                 return [own]
