@@ -20,6 +20,9 @@ SILENCE_SECONDS = 1.0
 RETRY_SECONDS = 0.2
 # Less than the few minutes after which firewalls forget a quiet connection.
 IDLE_SECONDS = 120.0
+# The server's glibc gives a statement's memory back to the kernel, which costs an inbox page up to 150 page
+# faults. A session that has once freed a block this large keeps twice as much: see mallopt(3).
+KEEP_MEMORY = "SELECT octet_length(repeat(repeat(' ', 1024), 2048))"
 
 
 class Pool:
@@ -48,7 +51,7 @@ class Pool:
         else:
             await self._wait_for_place()
         try:
-            connection = self._take_idle() or await connect(self._url, **self._options)
+            connection = self._take_idle() or await self._open()
         except BaseException:
             self._free_place()
             raise
@@ -75,6 +78,17 @@ class Pool:
         for chore in self._chores:
             chore.cancel()
         await asyncio.gather(*self._chores, return_exceptions=True)
+
+    async def _open(self) -> Any:
+        connection = await connect(self._url, **self._options)
+        try:
+            await connection.execute(KEEP_MEMORY, timeout=CONNECT_SECONDS)
+        except BaseException as fault:
+            connection.terminate()
+            if isinstance(fault, PASSING_FAULTS):
+                raise Unavailable from fault
+            raise
+        return connection
 
     async def _wait_for_place(self) -> None:
         turn = self._line.join(None)
