@@ -68,6 +68,8 @@ def _contender(server, expectations):
 
     async def run():
         async with connections(server.port, CLIENTS) as clients:
+            # A turn begins with the processor's caches full of the last contender.
+            await rate_of(clients, for_seconds(0.5, jobs), read)
             return await rate_of(clients, for_seconds(1, jobs), read)
 
     return run
