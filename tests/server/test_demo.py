@@ -3,7 +3,7 @@ import re
 import signal
 import subprocess
 
-from support.nodes import TASKINBOX, Node, bearer, token
+from support.nodes import CHECKOUT, Node, bearer, token
 
 EVERYTHING = "{ tasks(first: 200) { nodes { id version status } } savedViews { id } }"
 FORMATS = """{
@@ -16,7 +16,7 @@ FORMATS = """{
 def test_a_newcomer_gets_tasks_tokens_and_a_query_and_keeps_them(tmp_path):
     # The URL is where a real deployment's would be. The demo must not go there.
     elsewhere = f"postgres://nobody@/production?host={tmp_path}"
-    with Node(elsewhere, command=[*TASKINBOX, "demo"], data_dir=tmp_path / "demo") as node:
+    with Node(elsewhere, command=[CHECKOUT / "scripts/demo"], data_dir=tmp_path / "demo") as node:
         [linked] = re.findall(rf"^{node.url}/#token=(\S+)$", node.output, re.M)
         [paste] = re.findall(r"^curl .*?'$", node.output, re.M | re.S)
         answer = json.loads(subprocess.check_output(["bash", "-c", f"{paste} --silent --noproxy '*'"]))

@@ -1,5 +1,6 @@
-"""Runs the examples on the pages about authentication, settings and deploying."""
+"""Runs the examples in the README and on the pages about authentication, settings and deploying."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -22,6 +23,17 @@ def test_the_first_token(tmp_path):
         assert blocks("docs/authentication.md", "json")[0].strip() in node.output
     finally:
         node.close()
+
+
+def test_the_readme_serves_the_examples(empty_database_url):
+    install, settings, *commands = blocks("README.md", "sh")[1].splitlines()
+    # Installing has its own tests, and the node is given the two settings.
+    assert install == "pip install ."
+    assert re.findall(r"TASKINBOX_(\w+)=", settings) == ["DATABASE_URL", "JWT_SECRET"]
+    script = "\n".join(commands).replace("taskinbox serve", "exec taskinbox serve")
+    with Node(empty_database_url, command=shell(script), cwd=CHECKOUT) as node:
+        found = node.ask("{ definitions { nodes { key } } }", token(permissions=["definitions:read"]))
+    assert found["definitions"]["nodes"] == [{"key": "contract"}, {"key": "expense"}]
 
 
 def test_the_settings_are_valid():
