@@ -1,10 +1,10 @@
 # Untested: no container engine is part of the project's checks.
-FROM python:3.11-slim AS build
+FROM python:3.15-slim AS build
 COPY . /source
 RUN python -m venv /opt/taskinbox \
  && /opt/taskinbox/bin/pip install --no-cache-dir -c /source/constraints.txt "/source[otel]"
 
-FROM python:3.11-slim
+FROM python:3.15-slim
 COPY --from=build /opt/taskinbox /opt/taskinbox
 RUN useradd --uid 10001 --create-home taskinbox
 USER 10001

@@ -10,15 +10,15 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
 from itertools import chain
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 from uuid import UUID
 
 import msgspec
 from pydantic import BaseModel, Secret, SecretStr
 from pydantic_core import to_jsonable_python
 
-Json: TypeAlias = "bool | int | float | Decimal | str | list[Json] | dict[str, Json] | None"
-JsonObject: TypeAlias = dict[str, Json]
+type Json = bool | int | float | Decimal | str | list[Json] | dict[str, Json] | None
+type JsonObject = dict[str, Json]
 
 MAX_DIGITS = 400
 """For a number's digits and for its exponent. Every double fits."""
@@ -250,7 +250,7 @@ class _Copier:
         # Not pydantic's JSON mode, which turns NaN into null and a long number into text.
         try:
             dumped = model.model_dump(by_alias=True, round_trip=True, warnings=False)
-        except (ValueError, TypeError, RecursionError):
+        except ValueError, TypeError, RecursionError:
             raise InexactData("type") from None
         outer, self.in_model = self.in_model, True
         copied = self.copy(dumped, depth)
@@ -298,7 +298,7 @@ def _simpler_field(value: object) -> object:
         return {field.name: getattr(value, field.name) for field in fields(value)}
     try:
         return to_jsonable_python(value)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InexactData("type") from None
 
 

@@ -20,7 +20,7 @@ class Position(NamedTuple):
     """The time of the event there. After a restore from backup, the same number may name another event."""
 
     @classmethod
-    def of(cls, event: Event) -> "Position":
+    def of(cls, event: Event) -> Position:
         return cls(event.position or 0, microseconds(event.at))
 
     def cursor(self, rights_digest: str | None = None) -> str:

@@ -4,12 +4,9 @@ import asyncio
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from time import perf_counter
-from typing import ParamSpec, TypeVar, cast
+from typing import cast
 
 from pydantic import BaseModel
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 _SMALL_VALUES = 500
 _CHARACTERS_PER_VALUE = 16
@@ -21,13 +18,13 @@ _worker = ThreadPoolExecutor(1, "taskinbox-large-input")
 _rested_at = 0.0
 
 
-async def off_loop(
+async def off_loop[**Arguments, Result](
     work: Callable[Arguments, Result], *arguments: Arguments.args, **named: Arguments.kwargs
 ) -> Result:
     return await asyncio.wrap_future(_worker.submit(work, *arguments, **named))
 
 
-async def worked_on(
+async def worked_on[**Arguments, Result](
     value: object, work: Callable[Arguments, Result], *arguments: Arguments.args, **named: Arguments.kwargs
 ) -> Result:
     """Runs work whose time grows with `value`: here if that is small, or else off the loop."""
@@ -42,7 +39,7 @@ async def worked_on(
         _rested_at = max(_rested_at, started) + 2 * (perf_counter() - started)
 
 
-async def worked_on_text(
+async def worked_on_text[**Arguments, Result](
     length: int, work: Callable[Arguments, Result], *arguments: Arguments.args, **named: Arguments.kwargs
 ) -> Result:
     """The same for work that reads this many characters of JSON, and takes little longer than that."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ..storage.conditions import Condition
 from ..storage.rows import Slice
@@ -13,14 +13,12 @@ from .ids import MICROSECOND
 from .limits import Limits
 from .refusals import InvalidCursor, InvalidInput, LimitExceeded
 
-Item = TypeVar("Item")
-
 DEFAULT_PAGE_SIZE = 50
 _REVERSED = str.maketrans("0123456789abcdef", "fedcba9876543210")
 
 
 @dataclass(frozen=True, slots=True)
-class Page(Generic[Item]):
+class Page[Item]:
     nodes: Sequence[Item]
     has_next_page: bool
     has_previous_page: bool
@@ -68,7 +66,7 @@ class Window(NamedTuple):
             raise LimitExceeded(f"{name} is above the page limit of {limits.page_size}.")
         return size
 
-    def page(self, found: Sequence[Item], size: int, cursor: Callable[[Item], str]) -> Page[Item]:
+    def page[Item](self, found: Sequence[Item], size: int, cursor: Callable[[Item], str]) -> Page[Item]:
         """From up to one more item than the page holds, in the order in which they were read."""
         more, nodes = len(found) > size, found[:size]
         if self.backward:

@@ -23,7 +23,7 @@ class Assignment:
     queues: Sequence[str] = ()
 
     @classmethod
-    def of(cls, principals: Sequence[str]) -> "Assignment":
+    def of(cls, principals: Sequence[str]) -> Assignment:
         return cls(names_of(USER, principals), names_of(ROLE, principals), names_of(QUEUE, principals))
 
     def principals(self) -> list[str]:

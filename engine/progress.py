@@ -50,7 +50,7 @@ class Progress(Struct, omit_defaults=True):
     faults: int = 0
     """Tries at the next piece of work that ended in a fault of the server's own."""
 
-    def copy(self) -> "Progress":
+    def copy(self) -> Progress:
         return Progress(
             [*self.queue],
             {**self.tasks},

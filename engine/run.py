@@ -45,7 +45,7 @@ class Run:
         for task in tasks:
             self.tasks[task.id] = self._tasks_as_read[task.id] = task
 
-    def copy(self) -> "Run":
+    def copy(self) -> Run:
         """To try a command on, and throw away if it fails."""
         twin = copy(self)
         twin.progress = self.progress.copy()

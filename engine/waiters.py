@@ -50,18 +50,18 @@ class Waiters:
             self._forget(workflow_id, news)
         return run
 
-    def _expect(self, workflow_id: str) -> "asyncio.Future[Run | None]":
+    def _expect(self, workflow_id: str) -> asyncio.Future[Run | None]:
         news: asyncio.Future[Run | None] = asyncio.get_running_loop().create_future()
         self._waiting.setdefault(workflow_id, set()).add(news)
         return news
 
-    def _forget(self, workflow_id: str, news: "asyncio.Future[Run | None] | None") -> None:
+    def _forget(self, workflow_id: str, news: asyncio.Future[Run | None] | None) -> None:
         if news is not None and (others := self._waiting.get(workflow_id)) is not None:
             others.discard(news)
             if not others:
                 del self._waiting[workflow_id]
 
 
-def _wake(waiter: "asyncio.Future[Run | None]", run: Run | None) -> None:
+def _wake(waiter: asyncio.Future[Run | None], run: Run | None) -> None:
     if not waiter.done():
         waiter.set_result(run)

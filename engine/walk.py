@@ -1,7 +1,6 @@
 """Moving a workflow through its steps until every branch waits. Pure: it changes only the run."""
 
 from collections import deque
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -31,7 +30,6 @@ MOST_STEPS = 1000
 # A state may wrap a payload of the greatest depth in a few levels of its own.
 SPARE_DEPTH = 16
 
-Kind = TypeVar("Kind")
 Path = tuple[str, ...]
 
 
@@ -56,7 +54,7 @@ class Walk:
     def scope(self, payload: Json = None, item: Json = None) -> Scope:
         return Scope(self._run.state, self._workflow, payload, self._actor, item)
 
-    def step(self, step_id: str, kind: type[Kind]) -> Kind:
+    def step[Kind](self, step_id: str, kind: type[Kind]) -> Kind:
         step = self._plan.steps.get(step_id)
         if not isinstance(step, kind):
             raise StepFailure(Reason.MISSING_STEP)

@@ -1,7 +1,5 @@
 """What the resolvers of one operation share."""
 
-from typing import TypeAlias
-
 import strawberry
 
 from ..engine import Caller, Workflow
@@ -16,4 +14,4 @@ class Context:
         """The workflows that the running mutation has in hand, which its payload need not read again."""
 
 
-Info: TypeAlias = strawberry.Info[Context, None]
+type Info = strawberry.Info[Context, None]

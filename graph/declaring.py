@@ -1,14 +1,12 @@
 """Shorthands for declaring fields. Resolvers give the engine's own records, so nothing is copied."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import strawberry
 
 from ..engine import NotFound
-
-Found = TypeVar("Found")
 
 
 def about(description: str, **options: Any) -> Any:
@@ -26,7 +24,7 @@ def stored_json(text: str | None) -> msgspec.Raw | None:
     return None if text is None else msgspec.Raw(text)
 
 
-async def or_null(reading: Awaitable[Found]) -> Found | None:
+async def or_null[Found](reading: Awaitable[Found]) -> Found | None:
     try:
         return await reading
     except NotFound:

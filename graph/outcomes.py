@@ -30,7 +30,7 @@ class Refused(NamedTuple):
     violations: Sequence[object] = ()
 
     @classmethod
-    def by(cls, refusal: Refusal) -> "list[Refused]":
+    def by(cls, refusal: Refusal) -> list[Refused]:
         return [cls(refusal.code, refusal.message, refusal.violations)]
 
 

@@ -1,14 +1,12 @@
 """What all connections share."""
 
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
 import strawberry
 from msgspec import Struct
 
 from ..engine import Page
 from .declaring import about
-
-Item = TypeVar("Item")
 
 First = Annotated[int | None, strawberry.argument(description="How many from the start. The default is 50.")]
 After = Annotated[str | None, strawberry.argument(description="Begin after this cursor.")]
@@ -30,12 +28,12 @@ class PageInfo:
     )
 
 
-class Edge(Struct, Generic[Item], gc=False):
+class Edge[Item](Struct, gc=False):
     cursor: str
     node: Item
 
 
-class Connection(Generic[Item]):
+class Connection[Item]:
     def __init__(self, page: Page[Item], source: Any = None) -> None:
         self.page_info, self.nodes = page, page.nodes
         self.source = source

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import strawberry
 
@@ -15,8 +15,6 @@ from .declaring import about, gives, or_null
 from .filters import translated
 from .outcomes import USER_ERRORS, Outcome, Refused, UserError, attempt
 from .tasks import Completion, Task
-
-Item = TypeVar("Item")
 
 _TASK = "The current task, with a refusal too. Null once it has left the caller's sight."
 _TASK_ID = "Set even then, so that a client can drop the task."
@@ -124,7 +122,7 @@ async def _complete(context: Context, input: inputs.TaskCompleteInput) -> TaskOu
     )
 
 
-async def _bulk(
+async def _bulk[Item](
     info: Info, items: Sequence[Item], command: Callable[[Context, Item], Awaitable[TaskOutcome]]
 ) -> Outcome:
     outcome = await attempt(info, info.context.caller.bulk(items, partial(command, info.context)))

@@ -9,21 +9,23 @@ say() { printf '%s\n' "$*" >&2; }
 has() { command -v "$1" >/dev/null; }
 fail() { say "$*"; exit 1; }
 
+is_new_enough() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 15))' 2>/dev/null; }
+
 make_venv() {
   local python
-  for python in ${PYTHON:+"$PYTHON"} python3 python3.14 python3.13 python3.12 python3.11; do
-    if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+  for python in ${PYTHON:+"$PYTHON"} python3 python3.15; do
+    if is_new_enough "$python"; then
       say "Making .venv"
       "$python" -m venv --clear .venv || fail "Python could not make .venv. On Debian, install python3-venv."
       return
     fi
   done
-  fail "Python 3.11 or newer was not found. Install it, or name it in PYTHON."
+  fail "Python 3.15 or newer was not found. Install it, or name it in PYTHON."
 }
 
 # need_python [EXTRA...]: .venv, with this checkout and its dependencies at the versions in constraints.txt.
 need_python() {
-  .venv/bin/pip --version >/dev/null 2>&1 || make_venv
+  { is_new_enough .venv/bin/python && .venv/bin/pip --version >/dev/null 2>&1; } || make_venv
 
   local requirements wanted stamp=".venv/installed-${*:-plain}"
   requirements=$(python -I - "$@" <<'PYTHON'
@@ -88,12 +90,12 @@ need_postgres() {
 
 has_node() {
   hash -r
-  has npm && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' 2>/dev/null
+  has npm && node -e 'process.exit(parseInt(process.versions.node) < 26 ? 1 : 0)' 2>/dev/null
 }
 
 need_node() {
-  has_node || from_conda_forge 'nodejs>=20' || from_homebrew node || from_debian nodejs npm || true
-  has_node || fail "Node.js 20 or newer could not be installed. Install it with npm, and run this again."
+  has_node || from_conda_forge 'nodejs>=26' || from_homebrew node || true
+  has_node || fail "Node.js 26 or newer could not be installed. Install it with npm, and run this again."
 }
 
 # Leaves the browser's path in TASKINBOX_TEST_CHROMIUM. The headless build opens a page with a third of the work.

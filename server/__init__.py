@@ -1,14 +1,11 @@
 """Puts taskinbox together: as a server of its own, or as an endpoint in another application."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from ..graph.runtime import Credentials, QueryLimits, Unauthenticated
-    from .app import create_app
-    from .mounting import graphql_app
-    from .settings import Settings
-    from .tokens import TokenVerifier
+# Lazy, because `taskinbox --help` passes through this file too.
+lazy from ..graph.runtime import Credentials, QueryLimits, Unauthenticated
+lazy from .app import create_app
+lazy from .mounting import graphql_app
+lazy from .settings import Settings
+lazy from .tokens import TokenVerifier
 
 __all__ = [
     "Credentials",
@@ -19,20 +16,3 @@ __all__ = [
     "create_app",
     "graphql_app",
 ]
-
-_HOMES = {
-    "Credentials": "..graph.runtime",
-    "QueryLimits": "..graph.runtime",
-    "Settings": ".settings",
-    "TokenVerifier": ".tokens",
-    "Unauthenticated": "..graph.runtime",
-    "create_app": ".app",
-    "graphql_app": ".mounting",
-}
-
-
-def __getattr__(name: str) -> object:
-    """Imports on first use, because `taskinbox --help` passes through this file too."""
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)

@@ -23,13 +23,14 @@ from .metrics import Metrics
 from .settings import Settings, read_settings
 from .tokens import TokenVerifier
 from .webhook_settings import read_webhooks
+lazy from .tracing import traced
 
 access_log = logging.getLogger("taskinbox.access")
 
 HEALTH_SECONDS = 2.0
 
 
-def create_app(settings: Settings | None = None, *, routes: Sequence[BaseRoute] = ()) -> "Application":
+def create_app(settings: Settings | None = None, *, routes: Sequence[BaseRoute] = ()) -> Application:
     """All that `taskinbox serve` serves, for another ASGI server. It needs a `database_url`."""
     return Application(settings or read_settings(), routes)
 
@@ -86,8 +87,6 @@ class Application:
     async def _lifespan(self, _: Starlette) -> AsyncGenerator[None]:
         async with AsyncExitStack() as stack:
             if self._settings.tracing:
-                from .tracing import traced
-
                 self._graphql = stack.enter_context(traced(self._endpoint))
             await stack.enter_async_context(self._verifier)
             await stack.enter_async_context(self.engine)
@@ -104,7 +103,7 @@ class Application:
         try:
             async with asyncio.timeout(HEALTH_SECONDS):
                 return await self.engine.health()
-        except (Unavailable, TimeoutError):
+        except Unavailable, TimeoutError:
             return None
 
     async def _healthz(self, _: Request) -> Response:

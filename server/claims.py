@@ -9,7 +9,7 @@ from ..graph.runtime import Unauthenticated
 from .settings import Settings
 
 DEFAULT_TENANT_CLAIM = "tenant"
-ABSENT = object()
+ABSENT = sentinel("ABSENT")
 
 
 def identity_from(claims: Mapping[str, object], settings: Settings) -> Identity:

@@ -1,4 +1,4 @@
-"""The `taskinbox` command. Each sub-command imports what it needs when it runs, so that --help is quick."""
+"""The `taskinbox` command. Its imports are lazy, so that --help is quick."""
 
 import atexit
 import gc
@@ -9,11 +9,20 @@ from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 from typer import Argument, Option
 
 from .faults import StartupError
+lazy from ..engine import Identity, Permission, Refusal, SchemaMismatch, Unavailable
+lazy from . import maintenance, serving, webhook_commands
+lazy from .database import open_database
+lazy from .demo import run_demo
+lazy from .durations import read_duration
+lazy from .loading import read_files
+lazy from .settings import read_settings
+lazy from .tokens import sign
 
 app = typer.Typer(
     description="A GraphQL backend for work that waits on people."
@@ -34,8 +43,6 @@ Files = Annotated[
 
 def show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         typer.echo(f"taskinbox {version('taskinbox')}")
         raise typer.Exit
 
@@ -57,8 +64,6 @@ def main(
 @contextmanager
 def explained() -> Generator[None]:
     """Shows what the operator can put right as a message, with no traceback."""
-    from ..engine import Refusal, SchemaMismatch, Unavailable
-
     try:
         yield
     except (StartupError, SchemaMismatch, Unavailable, Refusal) as error:
@@ -69,8 +74,6 @@ def explained() -> Generator[None]:
 @app.command()
 def demo(host: Host = None, port: Port = None) -> None:
     """Try it out, with sample tasks and people to sign in as."""
-    from .demo import run_demo
-
     with explained():
         run_demo(host=host, port=port)
 
@@ -94,11 +97,8 @@ def serve(
     ] = None,
 ) -> None:
     """Serve the GraphQL API and the web inbox."""
-    from .serving import serve
-    from .settings import read_settings
-
     with explained():
-        serve(
+        serving.serve(
             read_settings(
                 host=host,
                 port=port,
@@ -113,9 +113,6 @@ def serve(
 @app.command()
 def migrate() -> None:
     """Create or upgrade the database's tables."""
-    from .database import open_database
-    from .settings import read_settings
-
     with explained(), open_database(read_settings(), upgrade=True):
         typer.echo("The database is up to date.")
 
@@ -136,10 +133,6 @@ def token(
     expires_in: Annotated[str, Option(metavar="DURATION", description="Such as 15m or 30d.")] = "1h",
 ) -> None:
     """Print a token signed with TASKINBOX_JWT_SECRET."""
-    from ..engine import Identity, Permission
-    from .settings import read_settings
-    from .tokens import sign
-
     with explained():
         identity = Identity(user, tenant, tuple(role or ()), tuple(queue or ()), tuple(permission or ()))
         typer.echo(sign(identity, read_settings(), duration_option("--expires-in", expires_in)))
@@ -154,9 +147,6 @@ def token(
 @app.command()
 def check(files: Files) -> None:
     """Report every fault in definitions. Needs no database."""
-    from .loading import read_files
-    from .settings import read_settings
-
     with explained():
         for plan in read_files(files, read_settings().limit):
             typer.echo(f"{plan.key} version {plan.version} is valid.")
@@ -170,11 +160,8 @@ def publish(
     ] = None,
 ) -> None:
     """Publish definitions. Running nodes need no restart."""
-    from .maintenance import publish
-    from .settings import read_settings
-
     with explained():
-        publish(read_settings(), files, tenant)
+        maintenance.publish(read_settings(), files, tenant)
 
 
 @app.command()
@@ -185,11 +172,8 @@ def purge(
     dry_run: Annotated[bool, Option("--dry-run", description="Count them and delete nothing.")] = False,
 ) -> None:
     """Delete ended workflows with their tasks and history."""
-    from .maintenance import purge
-    from .settings import read_settings
-
     with explained():
-        purge(read_settings(), duration_option("--older-than", older_than), dry_run=dry_run)
+        maintenance.purge(read_settings(), duration_option("--older-than", older_than), dry_run=dry_run)
 
 
 webhooks = typer.Typer(description="See and replay what webhooks failed to deliver.", no_args_is_help=True)
@@ -201,10 +185,8 @@ Endpoint = Annotated[str, Argument(description="The endpoint's name, as in its s
 @webhooks.command()
 def status() -> None:
     """Count what each endpoint has yet to get."""
-    from .webhook_commands import run, status
-
     with explained():
-        run(status)
+        webhook_commands.run(webhook_commands.status)
 
 
 @webhooks.command()
@@ -212,10 +194,8 @@ def failed(
     name: Endpoint, limit: Annotated[int, Option(ge=1, le=10**9, description="The most to list.")] = 100
 ) -> None:
     """List the events that an endpoint has not taken, oldest first."""
-    from .webhook_commands import failed, run
-
     with explained():
-        run(failed, name.lower(), limit)
+        webhook_commands.run(webhook_commands.failed, name.lower(), limit)
 
 
 @webhooks.command()
@@ -223,33 +203,25 @@ def replay(
     name: Endpoint, workflow: Annotated[str | None, Option(description="Only this workflow's.")] = None
 ) -> None:
     """Send failed events again now, with those that wait behind them."""
-    from .webhook_commands import replay, run
-
     with explained():
-        run(replay, name.lower(), workflow)
+        webhook_commands.run(webhook_commands.replay, name.lower(), workflow)
 
 
 @webhooks.command()
 def skip(name: Endpoint, workflow: Annotated[str, Option(description="The workflow's id.")]) -> None:
     """Never send a workflow's failed event, and go on with its next."""
-    from .webhook_commands import run, skip
-
     with explained():
-        run(skip, name.lower(), workflow)
+        webhook_commands.run(webhook_commands.skip, name.lower(), workflow)
 
 
 @webhooks.command()
 def forget(name: Endpoint) -> None:
     """Drop all that is kept for an endpoint that has left the settings."""
-    from .webhook_commands import forget, run
-
     with explained():
-        run(forget, name.lower())
+        webhook_commands.run(webhook_commands.forget, name.lower())
 
 
 def duration_option(name: str, text: str) -> timedelta:
-    from .durations import read_duration
-
     try:
         return read_duration(text)
     except ValueError as error:

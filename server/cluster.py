@@ -137,7 +137,7 @@ class Cluster:
             if self._process:
                 self._process.poll()
             os.kill(self.pid, 0)
-        except (FileNotFoundError, IndexError, ProcessLookupError):
+        except FileNotFoundError, IndexError, ProcessLookupError:
             return False
         return status in ("ready", "standby")
 

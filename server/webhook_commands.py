@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Concatenate, ParamSpec
+from typing import Concatenate
 
 from ..engine.webhooks import Ledger
 from .database import open_database, open_engine
@@ -10,10 +10,8 @@ from .faults import StartupError
 from .settings import Settings, read_settings
 from .webhook_settings import read_webhooks
 
-Arguments = ParamSpec("Arguments")
 
-
-def run(
+def run[**Arguments](
     command: Callable[Concatenate[Ledger, Arguments], Awaitable[str]],
     *arguments: Arguments.args,
     **options: Arguments.kwargs,
@@ -63,4 +61,4 @@ async def forget(ledger: Ledger, name: str) -> str:
 def _table(rows: Sequence[Sequence[object]]) -> str:
     cells = [list(map(str, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells)

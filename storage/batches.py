@@ -6,28 +6,24 @@ A statement runs in a task of its own, so a caller who is cancelled takes nothin
 import asyncio
 import contextvars
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Generic, TypeVar
 
 import asyncpg
 
 from .waiting import Line
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 BATCH_SIZE = 200
 # A second lane keeps the process busy while the first waits for a commit or the network.
 LANES = 2
 
 
-class Batcher(Generic[Item, Result]):
+class Batcher[Item, Result]:
     def __init__(self, run: Callable[[Sequence[Item]], Awaitable[Sequence[Result]]]) -> None:
         self._run = run
         self._line: Line[Item, Result] = Line()
         self._lanes: set[asyncio.Task[None]] = set()
         self._starting = False
 
-    def submit(self, item: Item) -> "asyncio.Future[Result]":
+    def submit(self, item: Item) -> asyncio.Future[Result]:
         future = self._line.join(item)
         if not self._starting and len(self._lanes) < LANES:
             self._starting = True
@@ -43,7 +39,7 @@ class Batcher(Generic[Item, Result]):
         finally:
             self._lanes.discard(asyncio.current_task())
 
-    async def _serve(self, batch: "Sequence[tuple[Item, asyncio.Future[Result]]]") -> None:
+    async def _serve(self, batch: Sequence[tuple[Item, asyncio.Future[Result]]]) -> None:
         try:
             answers = list(zip(batch, await self._run([item for item, _ in batch]), strict=True))
         except Exception as error:

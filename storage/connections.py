@@ -70,7 +70,7 @@ async def connect(url: str, **options: Any) -> Any:
             each.add_done_callback(lambda ended: _close_unless(chosen, ended))
 
 
-def _close_unless(chosen: object, attempt: "asyncio.Task[Any]") -> None:
+def _close_unless(chosen: object, attempt: asyncio.Task[Any]) -> None:
     if not attempt.cancelled() and not attempt.exception() and attempt.result() is not chosen:
         attempt.result().terminate()
 

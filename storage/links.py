@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import event
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
@@ -15,9 +15,7 @@ from .connections import PASSING_FAULTS, Unavailable, working_sessions
 from .pool import Pool
 from .statements import Row, Statement
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Many = Callable[["Link", Sequence[Item]], Awaitable[Sequence[Result]]]
+type Many[Item, Result] = Callable[[Link, Sequence[Item]], Awaitable[Sequence[Result]]]
 
 # The server stops a statement first. Our own limit is for a connection that has died without a word.
 STATEMENT_SECONDS = 30
@@ -49,13 +47,13 @@ class Link(ABC):
     async def fetch(self, statement: Statement, /, **values: Any) -> Sequence[Row]: ...
 
     @abstractmethod
-    def transaction(self) -> "AbstractAsyncContextManager[Link]": ...
+    def transaction(self) -> AbstractAsyncContextManager[Link]: ...
 
     async def fetch_planned(self, statement: Statement, /, **values: Any) -> Sequence[Row]:
         """For a statement whose best plan depends on its values."""
         return await self.fetch(statement, **values)
 
-    async def batched(self, many: Many[Item, Result], item: Item) -> Result:
+    async def batched[Item, Result](self, many: Many[Item, Result], item: Item) -> Result:
         """Do one item's work, together with other callers' where they can share a statement."""
         return (await many(self, [item]))[0]
 
@@ -102,13 +100,13 @@ class Database(Link):
         async with self.transaction(_BEGIN_PLANNING) as link:
             return await link.fetch(statement, **values)
 
-    async def batched(self, many: Many[Item, Result], item: Item) -> Result:
+    async def batched[Item, Result](self, many: Many[Item, Result], item: Item) -> Result:
         if (batcher := self._batchers.get(many)) is None:
             batcher = self._batchers[many] = Batcher(partial(many, self))
         return await batcher.submit(item)
 
     @asynccontextmanager
-    async def transaction(self, begin: str = _BEGIN) -> AsyncGenerator["Transaction"]:
+    async def transaction(self, begin: str = _BEGIN) -> AsyncGenerator[Transaction]:
         connection = await self._pool.borrow()
         transaction = Transaction(connection)
         try:

@@ -25,7 +25,7 @@ class Projection(NamedTuple):
     def read(self) -> list[str]:
         return [name for name in self.names if name not in self.blank]
 
-    def without(self, *names: str) -> "Projection":
+    def without(self, *names: str) -> Projection:
         return self._replace(blank=self.blank.union(names))
 
     def query(self) -> Query:

@@ -2,25 +2,21 @@
 
 import asyncio
 from collections import deque
-from typing import Generic, TypeVar
 
 from .connections import Unavailable
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Counted in ticks, so that a stall of our own event loop is not held against the database.
 TICK_SECONDS = 0.5
 PATIENCE_TICKS = 10
 
 
-class Line(Generic[Item, Result]):
+class Line[Item, Result]:
     def __init__(self) -> None:
         self._waiting: deque[tuple[int, Item, asyncio.Future[Result]]] = deque()
         self._ticks = self._renewed_at = 0
         self._ticking = False
 
-    def join(self, item: Item) -> "asyncio.Future[Result]":
+    def join(self, item: Item) -> asyncio.Future[Result]:
         loop = asyncio.get_running_loop()
         future: asyncio.Future[Result] = loop.create_future()
         self._waiting.append((self._ticks, item, future))
@@ -29,7 +25,7 @@ class Line(Generic[Item, Result]):
             loop.call_later(TICK_SECONDS, self._tick)
         return future
 
-    def take(self, most: int) -> "list[tuple[Item, asyncio.Future[Result]]]":
+    def take(self, most: int) -> list[tuple[Item, asyncio.Future[Result]]]:
         """The first in line, without those who have left it."""
         taken: list[tuple[Item, asyncio.Future[Result]]] = []
         while self._waiting and len(taken) < most:

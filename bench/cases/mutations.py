@@ -22,7 +22,7 @@ WARM_UP = 3
 class Subject:
     task: str | None = None
     workflow: str | None = None
-    each: list["Subject"] = field(default_factory=list)
+    each: list[Subject] = field(default_factory=list)
     key: str = field(default_factory=lambda: uuid4().hex)
     made: Any = None
 

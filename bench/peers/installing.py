@@ -1,6 +1,5 @@
 """Installing the peers into .tools, apart from the product's own packages."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -8,19 +7,19 @@ from pathlib import Path
 
 from ..report import say
 
-DBOS, NODE, POSTGRAPHILE = "3.9.0", "22.22.3", "5.1.5"
+DBOS, POSTGRAPHILE = "3.9.0", "5.3.0"
 HERE = Path(__file__).parent
 TOOLS = HERE.parents[1] / ".tools"
 
 
-def _once(name, *commands, **options):
+def _once(name, *commands):
     """Runs the commands unless they have all succeeded before."""
     done = TOOLS / name / "installed"
     if not done.exists():
         say(f"Installing {name} into .tools")
         shutil.rmtree(done.parent, ignore_errors=True)
         for command in commands:
-            subprocess.run(command, check=True, stdout=sys.stderr, **options)
+            subprocess.run(command, check=True, stdout=sys.stderr)
         done.touch()
 
 
@@ -32,20 +31,9 @@ def dbos_python():
     return python
 
 
-def _node_programs():
-    folder = TOOLS / f"node-{NODE}"
-    conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
-    if conda is None and not folder.exists():
-        sys.exit("PostGraphile's Node.js comes from conda-forge. Install micromamba, or give --alone.")
-    channel = ["--override-channels", "-c", "conda-forge"]
-    _once(folder.name, [conda, "create", "--quiet", "--yes", "--prefix", folder, *channel, f"nodejs={NODE}"])
-    return folder / "bin"
-
-
 def postgraphile_command():
-    programs, folder = _node_programs(), TOOLS / f"postgraphile-{POSTGRAPHILE}"
-    install = [programs / "npm", "install", "--no-audit", "--no-fund", "--prefix", folder]
-    path = {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
-    _once(folder.name, [*install, f"postgraphile@{POSTGRAPHILE}"], env=os.environ | path)
+    folder = TOOLS / f"postgraphile-{POSTGRAPHILE}"
+    install = ["npm", "install", "--no-audit", "--no-fund", "--prefix", folder]
+    _once(folder.name, [*install, f"postgraphile@{POSTGRAPHILE}"])
     # Node looks for packages beside the script.
-    return [programs / "node", shutil.copy(HERE / "postgraphile.mjs", folder)]
+    return ["node", shutil.copy(HERE / "postgraphile.mjs", folder)]

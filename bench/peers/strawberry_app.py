@@ -104,7 +104,7 @@ class Mutation:
 @strawberry.type
 class Subscription:
     @strawberry.subscription
-    async def inbox_changed(self, tenant: str, role: str) -> AsyncGenerator[Task | None, None]:
+    async def inbox_changed(self, tenant: str, role: str) -> AsyncGenerator[Task | None]:
         queue = asyncio.Queue()
         queues[role].add(queue)
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import Any, Generic, Literal, TypeAlias, TypeVar, overload
+from typing import Any, Literal, overload
 
 from pydantic import BaseModel
 
@@ -12,23 +12,19 @@ from .functions import StepContext
 from .lowering import Applied, Computed, Described, plan_of
 from .plan import Plan
 
-State = TypeVar("State")
-Payload = TypeVar("Payload")
-T = TypeVar("T")
-
-FromState: TypeAlias = Callable[[State], T] | Callable[[State, StepContext], T]
-Given: TypeAlias = T | FromState[State, T]
-Names: TypeAlias = Given[str | Collection[str], State]
-Handler: TypeAlias = FromState[State, State | None]
-Applicator: TypeAlias = (
+type FromState[State, T] = Callable[[State], T] | Callable[[State, StepContext], T]
+type Given[T, State] = T | FromState[State, T]
+type Names[State] = Given[str | Collection[str], State]
+type Handler[State] = FromState[State, State | None]
+type Applicator[State, Payload] = (
     Callable[[State, Payload], State | None] | Callable[[State, Payload, StepContext], State | None]
 )
-Wait: TypeAlias = Literal["all", "first"] | int
+type Wait = Literal["all", "first"] | int
 
 _DEFAULT_LIMITS = Limits()
 
 
-class TaskBuilder(Generic[State]):
+class TaskBuilder[State]:
     """A task step. Each method returns the step, so that calls can be chained."""
 
     def __init__(self, draft: dict[str, Any]) -> None:
@@ -37,9 +33,9 @@ class TaskBuilder(Generic[State]):
     @overload
     def decision(
         self, name: str, *, next: str, label: str | None = None, apply: Handler[State] | None = None
-    ) -> "TaskBuilder[State]": ...
+    ) -> TaskBuilder[State]: ...
     @overload
-    def decision(
+    def decision[Payload](
         self,
         name: str,
         *,
@@ -47,10 +43,10 @@ class TaskBuilder(Generic[State]):
         label: str | None = None,
         payload: type[Payload],
         apply: Applicator[State, Payload] | None = None,
-    ) -> "TaskBuilder[State]": ...
+    ) -> TaskBuilder[State]: ...
     def decision(
         self, name: str, *, next: str, label: str | None = None, payload: Any = None, apply: Any = None
-    ) -> "TaskBuilder[State]":
+    ) -> TaskBuilder[State]:
         """`apply` is given its own copy of the state, to change or to replace by returning another."""
         self._draft["decisions"].append({"name": name, "label": label, **_intake(payload, apply, next)})
         return self
@@ -62,14 +58,14 @@ class TaskBuilder(Generic[State]):
         at: Given[datetime, State] | None = None,
         apply: Handler[State] | None = None,
         next: str,
-    ) -> "TaskBuilder[State]":
+    ) -> TaskBuilder[State]:
         """A deadline, at which the task expires and the workflow moves on."""
         self._draft["due"] = {**_time(after, at), "set": Applied(apply, None), "next": next}
         return self
 
     def soft_due(
         self, *, after: Given[timedelta | None, State] = None, at: Given[datetime | None, State] = None
-    ) -> "TaskBuilder[State]":
+    ) -> TaskBuilder[State]:
         """A due date that inboxes show and sort by, and that changes nothing."""
         self._draft["softDue"] = _time(after, at)
         return self
@@ -80,7 +76,7 @@ class TaskBuilder(Generic[State]):
         after: Sequence[timedelta] | None = None,
         every: timedelta | None = None,
         times: int | None = None,
-    ) -> "TaskBuilder[State]":
+    ) -> TaskBuilder[State]:
         self._draft["reminders"] = {"after": Computed(after), "every": Computed(every), "times": times}
         return self
 
@@ -91,13 +87,13 @@ class TaskBuilder(Generic[State]):
         wait: Wait = "all",
         order: Literal["parallel", "sequence"] = "parallel",
         next: str,
-    ) -> "TaskBuilder[State]":
+    ) -> TaskBuilder[State]:
         """Makes a task for every item, which functions find in `context.item`."""
         self._draft["each"] = {"of": Computed(of), "wait": wait, "order": order, "next": next}
         return self
 
 
-class Definition(Generic[State]):
+class Definition[State]:
     """A workflow whose state is a pydantic model, or a plain `dict`."""
 
     def __init__(
@@ -124,7 +120,7 @@ class Definition(Generic[State]):
         next: str,
     ) -> None: ...
     @overload
-    def start(
+    def start[Payload](
         self,
         *,
         payload: type[Payload],
@@ -180,7 +176,7 @@ class Definition(Generic[State]):
     @overload
     def signal(self, id: str, *, signal: str, apply: Handler[State] | None = None, next: str) -> None: ...
     @overload
-    def signal(
+    def signal[Payload](
         self,
         id: str,
         *,
@@ -192,7 +188,7 @@ class Definition(Generic[State]):
     def signal(self, id: str, *, signal: str, payload: Any = None, apply: Any = None, next: str) -> None:
         self._add(id, "signal", signal=signal, **_intake(payload, apply, next))
 
-    def end(self, id: str, *, result: "FromState[State, object] | Mapping[str, Any] | Json" = None) -> None:
+    def end(self, id: str, *, result: FromState[State, object] | Mapping[str, Any] | Json = None) -> None:
         self._add(id, "end", result=Computed(result))
 
     def plan(self, limits: Limits = _DEFAULT_LIMITS) -> Plan:

@@ -36,7 +36,7 @@ class Node:
     value: Json
     path: Path = ()
 
-    def __getitem__(self, key: str | int) -> "Node":
+    def __getitem__(self, key: str | int) -> Node:
         found = None
         if isinstance(self.value, dict):
             found = self.value.get(str(key))
@@ -47,14 +47,14 @@ class Node:
     def __contains__(self, key: str) -> bool:
         return isinstance(self.value, dict) and key in self.value
 
-    def __iter__(self) -> Iterator["Node"]:
+    def __iter__(self) -> Iterator[Node]:
         return (self[index] for index in range(len(self.value) if isinstance(self.value, list) else 0))
 
     def __bool__(self) -> bool:
         return self.value is not None
 
     @property
-    def members(self) -> dict[str, "Node"]:
+    def members(self) -> dict[str, Node]:
         return {key: self[key] for key in self.value} if isinstance(self.value, dict) else {}
 
     @property

@@ -1,6 +1,7 @@
 """Runs an application's functions on copies of the scope, and keeps what they raise from callers and logs."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -30,7 +31,7 @@ class StepContext:
     """In a repeated step, this task's item, as JSON."""
 
     @staticmethod
-    def of(scope: Scope) -> "StepContext":
+    def of(scope: Scope) -> StepContext:
         workflow = cast("dict[str, Any]", scope.workflow)
         return StepContext(
             workflow_id=workflow.get("id", ""),
@@ -104,7 +105,8 @@ def _caller(function: Callable[..., Any], arguments: list[str]) -> Callable[...,
 
 def _takes(function: Callable[..., Any], count: int) -> bool:
     try:
-        inspect.signature(function).bind(*range(count))
+        # An annotation may name what is imported only for the type checker.
+        inspect.signature(function, annotation_format=Format.STRING).bind(*range(count))
     except TypeError:
         return False
     except ValueError:

@@ -35,7 +35,7 @@ class Values:
     faults: Faults
     patterns: Patterns = field(default_factory=Patterns)
 
-    def seeing(self, **names: Any) -> "Values":
+    def seeing(self, **names: Any) -> Values:
         return replace(self, names={**self.names, **names})
 
     def function(self, node: Node) -> Callable[[Scope], Any] | None:

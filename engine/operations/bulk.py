@@ -3,25 +3,21 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from ...storage.links import Borrowed
 from ..refusals import LimitExceeded, Refusal
 from .completing import Completing
 from .next_task import NextTask
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True, slots=True)
-class BulkResult(Generic[Result]):
+class BulkResult[Result]:
     result: Result | None = None
     refusal: Refusal | None = None
 
 
 class Bulk(NextTask, Completing):
-    async def bulk(
+    async def bulk[Item, Result](
         self, items: Sequence[Item], command: Callable[[Item], Awaitable[Result]]
     ) -> list[BulkResult[Result]]:
         """Run one of this caller's commands for each item. They share statements, but not their fate.

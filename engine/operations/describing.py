@@ -125,6 +125,6 @@ def _key_in(cursor: str | None) -> str:
     try:
         if cursor.startswith("K"):
             return arguments.name(bytes.fromhex(cursor[1:]).decode(), "after", len(cursor))
-    except (ValueError, InvalidInput):
+    except ValueError, InvalidInput:
         pass
     raise InvalidCursor("The cursor is malformed, or from another list.")

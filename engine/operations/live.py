@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Generator
 from contextlib import aclosing, contextmanager
-from typing import TypeVar
 
 from ...storage.conditions import hold
 from ..feed import Listener, Topic, one, standing, tenant_events
@@ -16,8 +15,6 @@ from ..refusals import NotFound
 from .counting import TaskCounts
 from .event_reads import EventReads
 from .live_lists import LiveList, TaskListChange, list_topics
-
-Watched = TypeVar("Watched", Task, Workflow)
 
 COUNT_PAUSE_SECONDS = 0.25
 CATCH_UP_BATCH = 200
@@ -103,7 +100,7 @@ class Live(EventReads, TaskCounts):
                 else:
                     await listener.bell.wait()
 
-    async def _watch(
+    async def _watch[Watched: (Task, Workflow)](
         self, id: str, read: Callable[[str], Awaitable[Watched]]
     ) -> AsyncGenerator[Watched | None]:
         version, identity = 0, self.identity
@@ -134,7 +131,7 @@ class Live(EventReads, TaskCounts):
             self._node.feed.follow(listener, ())
 
 
-async def _unless_gone(reading: Awaitable[Watched]) -> Watched | None:
+async def _unless_gone[Watched: (Task, Workflow)](reading: Awaitable[Watched]) -> Watched | None:
     try:
         return await reading
     except NotFound:

@@ -1,7 +1,7 @@
 """What belongs to tasks and workflows that the caller has already been given. One statement serves a list."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Literal, TypeVar
+from typing import Literal
 
 from msgspec.structs import replace
 from sqlalchemy import Table
@@ -31,7 +31,6 @@ from ..records import (
 )
 from ..viewer import Viewer
 
-Record = TypeVar("Record")
 Document = Literal["start_payload_json", "state_json", "result_json"]
 
 _OF_WORKFLOW = ("tenant", "workflow_id")
@@ -172,7 +171,7 @@ class Related:
         read = await self._each(Projection(table, (name,)), keys, _text)
         return [text or other for text, other in zip(held, read, strict=True)]
 
-    async def _each(
+    async def _each[Record](
         self,
         projection: Projection,
         keys: Sequence[Key | None],
@@ -186,7 +185,7 @@ class Related:
         }
         return [made.get(key) for key in keys]
 
-    async def _pages(
+    async def _pages[Record](
         self,
         projection: Projection,
         make: Callable[..., Record],

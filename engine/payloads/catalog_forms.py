@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
-from types import MappingProxyType
 
 from ..exact_json import Json, JsonObject
 from .catalog import Catalog, is_missing
@@ -103,7 +102,7 @@ def _property(variable: Variable, required: bool, erasable: bool) -> JsonObject:
 
 
 def data_fields(
-    data: JsonObject, catalog: Catalog | None, sources: Mapping[str, str] = MappingProxyType({})
+    data: JsonObject, catalog: Catalog | None, sources: Mapping[str, str] = frozendict()
 ) -> list[FormField]:
     """`sources` maps a key of the data to the variable that it was copied from."""
     fields: list[FormField] = []

@@ -49,13 +49,13 @@ class Contract:
     @staticmethod
     def none(
         *, catalog: Catalog | None = None, outputs: Sequence[Use] = (), assigned: Collection[str] = ()
-    ) -> "Contract":
+    ) -> Contract:
         return Contract(catalog, outputs, assigned)
 
     @staticmethod
     def anything(
         *, catalog: Catalog | None = None, outputs: Sequence[Use] = (), assigned: Collection[str] = ()
-    ) -> "Contract":
+    ) -> Contract:
         return _Anything(catalog, outputs, assigned)
 
     @staticmethod
@@ -65,7 +65,7 @@ class Contract:
         catalog: Catalog | None = None,
         outputs: Sequence[Use] = (),
         assigned: Collection[str] = (),
-    ) -> "Contract":
+    ) -> Contract:
         """The document must be free of `schema_faults`."""
         return _OfSchema(document, catalog, outputs, assigned)
 
@@ -76,7 +76,7 @@ class Contract:
         *,
         outputs: Sequence[Use] = (),
         assigned: Collection[str] = (),
-    ) -> "Contract":
+    ) -> Contract:
         return _OfInputs(catalog, inputs, outputs, assigned)
 
     @property

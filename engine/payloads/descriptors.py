@@ -43,7 +43,7 @@ class FormField:
     pattern_message: str | None
     hints: JsonObject
     value: Json
-    fields: Sequence["FormField"]
+    fields: Sequence[FormField]
 
 
 @dataclass(frozen=True, slots=True)

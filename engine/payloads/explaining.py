@@ -38,7 +38,7 @@ class _Spot(NamedTuple):
         """From here on, asking about a whole value before entering it would reread it at every level."""
         return self.cut or self.path.count("/") >= _ASKED_LEVELS
 
-    def child(self, segment: str | int) -> "_Spot":
+    def child(self, segment: str | int) -> _Spot:
         return self if self.cut else _Spot(self.path + pointer(segment))
 
 

@@ -47,10 +47,10 @@ class Place:
     """For keywords that read all of a value."""
     unique: int = 0
     patterns: list[Pattern] = field(default_factory=list[Pattern])
-    members: dict[str, "Place"] = field(default_factory=dict[str, "Place"])
-    other_members: "Place | None" = None
-    names: "Place | None" = None
-    items: "Place | None" = None
+    members: dict[str, Place] = field(default_factory=dict[str, "Place"])
+    other_members: Place | None = None
+    names: Place | None = None
+    items: Place | None = None
 
 
 class Workload:

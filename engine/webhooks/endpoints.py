@@ -91,6 +91,6 @@ def _is_address(text: str) -> bool:
     try:
         url = httpx.URL(text)
         reachable = bool(url.host) and 0 <= (url.port or 0) <= 65535
-    except (httpx.InvalidURL, ValueError):
+    except httpx.InvalidURL, ValueError:
         return False
     return url.scheme in ("https", "http") and reachable and not url.userinfo and " " not in text

@@ -2,12 +2,9 @@
 
 from collections import OrderedDict
 from collections.abc import Hashable
-from typing import Generic, TypeVar
-
-Value = TypeVar("Value")
 
 
-class BoundedCache(Generic[Value]):
+class BoundedCache[Value]:
     def __init__(self, count: int, size: int) -> None:
         self._count = count
         self._room = size

@@ -9,16 +9,16 @@ import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from itertools import chain
 from types import NoneType
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 from graphql import FieldNode
 
 from .errors import Fault
 
-Column: TypeAlias = list[Any]
-Pending: TypeAlias = Column | Coroutine[Any, Any, Column]
-Path: TypeAlias = tuple[str | int, ...]
+type Column = list[Any]
+type Pending = Column | Coroutine[Any, Any, Column]
+type Path = tuple[str | int, ...]
 
 
 class Run(msgspec.Struct):

@@ -7,14 +7,14 @@ import traceback
 from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from itertools import islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from graphql import GraphQLError, Node
 from strawberry.exceptions import StrawberryInputCoercionError
 
 from ...engine import LimitExceeded, Refusal, Unavailable
 
-Error: TypeAlias = dict[str, Any]
+type Error = dict[str, Any]
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 logger = logging.getLogger("taskinbox.graphql")

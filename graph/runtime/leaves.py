@@ -66,7 +66,7 @@ class _Enum(Leaf):
     def complete(self, values: Column, run: Run) -> Pending:
         try:
             return list(map(self._name_of, values))
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             return Shape.complete(self, values, run)
 
 

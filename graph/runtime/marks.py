@@ -4,14 +4,13 @@ import functools
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, cast, get_args
 from weakref import WeakValueDictionary
 
 import strawberry
 from strawberry.dataloader import DataLoader
 
-Resolver = TypeVar("Resolver", bound=Callable[..., Any])
-BatchResolver = Callable[..., Awaitable[Sequence[Any]]]
+type BatchResolver = Callable[..., Awaitable[Sequence[Any]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,17 +29,19 @@ def marks_of(resolver: object) -> Marks:
     return getattr(_function(resolver), "graphql_marks", None) or Marks()
 
 
-def _mark(resolver: Resolver, **changes: Any) -> Resolver:
+def _mark[Resolver: Callable[..., Any]](resolver: Resolver, **changes: Any) -> Resolver:
     _function(resolver).graphql_marks = replace(marks_of(resolver), **changes)
     return resolver
 
 
-def shared(resolver: Resolver) -> Resolver:
+def shared[Resolver: Callable[..., Any]](resolver: Resolver) -> Resolver:
     """The result depends on the parent and the arguments alone, never on who asks."""
     return _mark(resolver, shared=True)
 
 
-def weight(cost: int, *, items: int | None = None) -> Callable[[Resolver], Resolver]:
+def weight[Resolver: Callable[..., Any]](
+    cost: int, *, items: int | None = None
+) -> Callable[[Resolver], Resolver]:
     """The field costs this much for each parent. `items` is the usual length of a list without paging."""
     return lambda resolver: _mark(resolver, weight=cost, items=items)
 

@@ -55,10 +55,10 @@ class ObjectShape(Shape):
             columns.append(column)
         if waiting:
             return all_of(columns, self._rows)
-        return list(map(self.row, *columns)) if columns else [self.row()] * len(values)
+        return list(map(self.row, *columns, strict=True)) if columns else [self.row()] * len(values)
 
     def _rows(self, columns: list[Column]) -> Column:
-        return list(map(self.row, *columns))
+        return list(map(self.row, *columns, strict=True))
 
     def settle_inside(
         self, value: Any, nodes: Sequence[FieldNode], path: Path, faults: list[Fault]

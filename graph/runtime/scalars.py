@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any, NewType, TypeAlias
+from typing import TYPE_CHECKING, Any, NewType
 
 import msgspec
 import strawberry
@@ -25,11 +25,11 @@ from ...engine.definitions import format_duration, parse_duration
 from ...engine.exact_json import Json, dumps, loads, number
 
 if TYPE_CHECKING:
-    JSON: TypeAlias = Any
+    type JSON = Any
 else:
     JSON = NewType("JSON", object)
-DateTime: TypeAlias = datetime
-Duration: TypeAlias = timedelta
+type DateTime = datetime
+type Duration = timedelta
 
 _RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.(\d+))?(?:Z|[+-]\d\d:[0-5]\d)", re.A | re.I)
 
@@ -75,7 +75,7 @@ def _read_time(value: object) -> datetime:
         raise ScalarError("A DateTime cannot be finer than a microsecond.")
     try:
         return datetime.fromisoformat(parts[0].upper()).astimezone(UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ScalarError("A DateTime must be a real date and time, in the years 1 to 9999.") from None
 
 

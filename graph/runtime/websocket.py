@@ -92,7 +92,7 @@ class Socket:
         try:
             data: bytes = (event.get("text") or "").encode()
             message = _decode(data, limit)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return _MALFORMED
         oversize = exceeded("The message's size in bytes", limit) if len(data) > limit else None
 

@@ -3,11 +3,15 @@ import json
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 import pytest
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl, RootModel, SecretStr, field_validator
 from taskinbox.engine.definitions import Definition, Reason, Scope, StepFailure, load_plan, read_definition
 from taskinbox.engine.refusals import InvalidDefinition
+
+if TYPE_CHECKING:
+    from taskinbox.engine.definitions import StepContext
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 WORKFLOW = {"id": "w1", "tenant": "acme", "startedBy": "ann", "subject": {"id": "7"}}
@@ -81,6 +85,13 @@ def test_an_applicator_changes_a_copy_or_returns_another(apply):
     here = scope({"text": "bob"})
     assert effect(apply)(here)["tags"] == ["a", "bob"]
     assert here.state["tags"] == ["a"]
+
+
+def test_a_function_may_be_annotated_with_what_only_a_type_checker_imports():
+    def apply(state: Order, note: Note, context: StepContext) -> None:
+        state.tags.append(context.actor)
+
+    assert effect(apply)(scope({"text": "hi"}))["tags"] == ["a", "bob"]
 
 
 def test_functions_cannot_change_the_scope():
@@ -247,7 +258,7 @@ class Opaque(BaseModel):
 
 
 class Unfinished(BaseModel):
-    part: "Missing"  # noqa: F821
+    part: Missing  # noqa: F821
 
 
 async def later(state, note):

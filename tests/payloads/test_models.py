@@ -31,7 +31,7 @@ class Risk(Enum):
 class Line(BaseModel):
     model_config = ConfigDict(strict=True)
     sku: str
-    parts: list["Line"] = []
+    parts: list[Line] = []
 
 
 class Order(BaseModel):

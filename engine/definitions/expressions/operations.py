@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from decimal import Context, Decimal
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from ...exact_json import Json, dumps
 from ..durations import format_duration, parse_duration
@@ -25,7 +25,6 @@ _NUMERAL = re.compile(r"[+-]?[0-9]{1,400}(\.[0-9]{1,400})?([eE][+-]?[0-9]{1,3})?
 _SPAN = re.compile(r"([0-9]{1,12}(?:\.[0-9]{1,9})?)(h|ms|m|s|us)")
 _SPAN_UNITS = {"h": "hours", "m": "minutes", "s": "seconds", "ms": "milliseconds", "us": "microseconds"}
 
-T = TypeVar("T")
 ERRORS = (TypeError, ValueError, LookupError, ArithmeticError)
 
 
@@ -73,7 +72,7 @@ class Budget:
                 return value
 
 
-def expect(kind: type[T], value: object) -> T:
+def expect[T](kind: type[T], value: object) -> T:
     if type(value) is not kind:
         raise TypeError
     return cast("T", value)

@@ -39,10 +39,10 @@ class BadExpression(ValueError):
 class Term:
     kind: Literal["constant", "name", "member", "operator", "function", "method", "list", "map"]
     name: str = ""
-    parts: tuple["Term", ...] = ()
+    parts: tuple[Term, ...] = ()
     value: Json = None
 
-    def walk(self) -> Iterator["Term"]:
+    def walk(self) -> Iterator[Term]:
         pending: list[Term] = [self]
         while pending:
             term = pending.pop()

@@ -1,15 +1,12 @@
 """Strings that mix literal text and expressions."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from ..failures import logged_failure
 from ..plan import Reason, Scope
 from .evaluation import Evaluate, Names, Patterns, Run, Translator
 from .operations import ERRORS, TooCostly, as_text
 from .syntax import BadExpression, Term, split_text
-
-T = TypeVar("T")
 
 
 def escape(text: str) -> str:
@@ -40,7 +37,7 @@ def template(text: str, names: Names, patterns: Patterns, report: Callable[[str]
     )
 
 
-def bounded(evaluate: Callable[[Run], T]) -> Callable[[Scope], T]:
+def bounded[T](evaluate: Callable[[Run], T]) -> Callable[[Scope], T]:
     def value(scope: Scope) -> T:
         run = Run(scope)
         try:
