@@ -182,7 +182,7 @@ async def test_a_thousand_abrupt_disconnects_leave_nothing_behind(small, office,
         return len(asyncio.all_tasks()), len(os.listdir("/dev/fd")) - pooled
 
     def memory_blocks():
-        sys._clear_type_cache()  # It keeps up to 4,096 attribute names alive.
+        sys._clear_internal_caches()  # They keep up to 4,096 attribute names alive.
         gc.collect()
         return sys.getallocatedblocks()
 
