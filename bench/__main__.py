@@ -35,7 +35,7 @@ def read_options():
     add("--quick", action="store_true", help="fewer and shorter rounds")
     add("--alone", action="store_true", help="leave out the peers, and so their ratios")
     add("--only", default="", metavar="TEXT", help="of a wide case, only the rows whose name holds this")
-    add("--profile", type=Path, metavar="FILE", help="record the server with py-spy, as .svg or as text")
+    add("--profile", type=Path, metavar="FILE", help="profile the server, as .html or as text")
     add("--tasks", type=int, default=SEED_TASKS * MOST_COPIES, help="in the large database (%(default)s)")
     add("--folder", type=Path, default=Path(".bench"), help="where the databases are kept (%(default)s)")
     options = parser.parse_args()

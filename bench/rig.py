@@ -18,6 +18,7 @@ from .processes import running, serving
 from .report import Report, say
 
 TASKINBOX = Path(sys.executable).with_name("taskinbox")
+_SAMPLER = [sys.executable, "-m", "profiling.sampling", "attach", "--sampling-rate", "200"]
 _CHORES = [read_definition(source) for source in chores.SOURCES]
 
 
@@ -59,9 +60,9 @@ class Rig:
             with ExitStack() as stack:
                 if self.profile:
                     say(f"Profiling into {self.profile}")
-                    form = "flamegraph" if self.profile.suffix == ".svg" else "raw"
-                    spy = ["py-spy", "record", "--nonblocking", "-p", server.pid, "-f", form]
-                    stack.enter_context(running([*spy, "-o", self.profile], ending=signal.SIGINT, stdout=2))
+                    form = "--flamegraph" if self.profile.suffix == ".html" else "--collapsed"
+                    sampler = [*_SAMPLER, form, "--output", self.profile, server.pid]
+                    stack.enter_context(running(sampler, ending=signal.SIGINT, stdout=2))
                 yield server
 
 
