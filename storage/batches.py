@@ -17,24 +17,34 @@ LANES = 2
 
 
 class Batcher[Item, Result]:
-    def __init__(self, run: Callable[[Sequence[Item]], Awaitable[Sequence[Result]]]) -> None:
-        self._run = run
+    def __init__(
+        self,
+        run: Callable[[Sequence[Item]], Awaitable[Sequence[Result]]],
+        size: int = BATCH_SIZE,
+        lanes: float = LANES,
+    ) -> None:
+        self._run, self._size, self._most_lanes = run, size, lanes
         self._line: Line[Item, Result] = Line()
         self._lanes: set[asyncio.Task[None]] = set()
         self._starting = False
 
     def submit(self, item: Item) -> asyncio.Future[Result]:
         future = self._line.join(item)
-        if not self._starting and len(self._lanes) < LANES:
+        self._add_lane()
+        return future
+
+    def _add_lane(self) -> None:
+        if not self._starting and len(self._lanes) < self._most_lanes:
             self._starting = True
             # The lane serves many requests, so it must not log under this one's id.
             self._lanes.add(asyncio.create_task(self._drain(), context=contextvars.Context()))
-        return future
 
     async def _drain(self) -> None:
         self._starting = False
         try:
-            while batch := self._line.take(BATCH_SIZE):
+            while batch := self._line.take(self._size):
+                if len(batch) == self._size:
+                    self._add_lane()
                 await self._serve(batch)
         finally:
             self._lanes.discard(asyncio.current_task())

@@ -1,10 +1,11 @@
 """The ways to reach PostgreSQL: our pool, one of our transactions, or a caller's own connection."""
 
 import asyncio
+import math
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from sqlalchemy import event
@@ -13,6 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
 from .batches import Batcher
 from .connections import PASSING_FAULTS, Unavailable, working_sessions
 from .pool import Pool
+from .sharing import Values, by_caller, shared
 from .statements import Row, Statement
 
 type Many[Item, Result] = Callable[[Link, Sequence[Item]], Awaitable[Sequence[Result]]]
@@ -20,6 +22,8 @@ type Many[Item, Result] = Callable[[Link, Sequence[Item]], Awaitable[Sequence[Re
 # The server stops a statement first. Our own limit is for a connection that has died without a word.
 STATEMENT_SECONDS = 30
 _STATEMENT_TIMEOUT = f"{STATEMENT_SECONDS - 2}s"
+# With more, the process idles while one long statement runs, and the gain is lost.
+_MOST_SHARING = 4
 
 _SESSION = {
     # Statements are shaped so that one plan suits all values, and planning costs more than running them.
@@ -53,6 +57,10 @@ class Link(ABC):
         """For a statement whose best plan depends on its values."""
         return await self.fetch(statement, **values)
 
+    async def fetch_shared(self, statement: Statement, /, **values: Any) -> Sequence[Row]:
+        """For a short query that is costly to set up. Its rows may come with one more column at the end."""
+        return await self.fetch(statement, **values)
+
     async def batched[Item, Result](self, many: Many[Item, Result], item: Item) -> Result:
         """Do one item's work, together with other callers' where they can share a statement."""
         return (await many(self, [item]))[0]
@@ -65,6 +73,7 @@ class Database(Link):
         self.url = url
         self._pool_size = pool_size
         self._batchers: dict[object, Batcher[Any, Any]] = {}
+        self._sharers = lru_cache(maxsize=256)(self._sharer)
 
     @cached_property
     def _pool(self) -> Pool:
@@ -99,6 +108,19 @@ class Database(Link):
     async def fetch_planned(self, statement: Statement, /, **values: Any) -> Sequence[Row]:
         async with self.transaction(_BEGIN_PLANNING) as link:
             return await link.fetch(statement, **values)
+
+    async def fetch_shared(self, statement: Statement, /, **values: Any) -> Sequence[Row]:
+        return await self._sharers(statement).submit(values)
+
+    def _sharer(self, statement: Statement) -> Batcher[Values, Sequence[Row]]:
+        async def fetch_all(callers: Sequence[Values]) -> Sequence[Sequence[Row]]:
+            if len(callers) == 1:
+                return [await self.fetch(statement, **callers[0])]
+            form = shared(statement)
+            return by_caller(await self.fetch(form.statement, **form.values(callers)), len(callers))
+
+        # Only callers who arrive together share. The others wait for a connection, not for this statement.
+        return Batcher(fetch_all, size=_MOST_SHARING, lanes=math.inf)
 
     async def batched[Item, Result](self, many: Many[Item, Result], item: Item) -> Result:
         if (batcher := self._batchers.get(many)) is None:

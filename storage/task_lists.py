@@ -156,11 +156,14 @@ def _gather(projection: Projection, table: Table | None, span: _RangeShape, shap
 
 
 @lru_cache(maxsize=256)
-def _places(projection: Projection) -> tuple[int, int, Callable[[Row], Row]]:
-    """A walk sends one null for all blanks. The id's place with and without them, and what adds them."""
+def _places(projection: Projection) -> tuple[int, int, int, Callable[[Row], Row]]:
+    """A walk sends one null for all blanks, and then where it was cut short.
+
+    Gives the id's place with and without the blanks, the cut's place, and what adds the blanks.
+    """
     read = projection.read
     places = [len(read) if name in projection.blank else read.index(name) for name in projection.names]
-    return projection.names.index("id"), read.index("id"), itemgetter(*places)
+    return projection.names.index("id"), read.index("id"), len(read) + 1, itemgetter(*places)
 
 
 def _padded(lanes: int) -> int:
@@ -173,7 +176,7 @@ async def page(
     link: Link, projection: Projection, lanes: Lanes | None, span: Range, conditions: Conditions, limit: int
 ) -> list[Row]:
     """The first tasks of the range that meet the conditions. Without lanes, the list spans tenants."""
-    id_place, read_id_place, widen = _places(projection)
+    id_place, read_id_place, cut_place, widen = _places(projection)
     rows: list[Row] = []
 
     def remainder() -> tuple[_RangeShape, Shape, dict[str, Any]]:
@@ -192,11 +195,13 @@ async def page(
         statement = _walk(
             projection, lanes.table, _padded(len(lanes.names)), lanes.with_claims, span_shape, shape
         )
-        found = await link.fetch(statement, **values, bound=bound)
+        # Those who share a statement wait for each other, so long walks and large rows go alone.
+        fetch = link.fetch if walked or "data_json" not in projection.blank else link.fetch_shared
+        found = await fetch(statement, **values, bound=bound)
         rows += map(widen, found[:-1] if found and found[-1][read_id_place] is None else found)
-        if len(rows) == limit or not found or found[-1][-1] is None:
+        if len(rows) == limit or not found or found[-1][cut_place] is None:
             return rows
-        span = span._replace(start=found[-1][-len(span.columns) :])
+        span = span._replace(start=found[-1][cut_place : cut_place + len(span.columns)])
         span_shape, shape, values = remainder()
         walked += bound
         if len(rows) * rare < walked or walked > LONGEST_WALK:
