@@ -14,20 +14,20 @@ from pathlib import Path
 import uvloop
 from taskinbox.server.cluster import Cluster
 
-from .cases import MAIN, WIDE
+from .cases import LONG, MAIN, WIDE
 from .data.copies import MOST_COPIES
 from .data.databases import Databases
 from .data.seeds import SEED_TASKS
 from .report import say
 from .rig import Rig
 
-GROUPS = {"main": MAIN, "wide": WIDE} | {name: {name: case} for name, case in (MAIN | WIDE).items()}
+GROUPS = {"main": MAIN, "wide": WIDE} | {name: {name: case} for name, case in (MAIN | WIDE | LONG).items()}
 POSTGRESQL = {"shared_buffers": "2GB", "max_wal_size": "8GB", "maintenance_work_mem": "512MB"}
 OPEN_FILES = 12_000
 
 
 def read_options():
-    listed = f"main: {', '.join(MAIN)}. wide: {', '.join(WIDE)}."
+    listed = f"main: {', '.join(MAIN)}. wide: {', '.join(WIDE)}. In neither: {', '.join(LONG)}."
     parser = argparse.ArgumentParser("scripts/bench", description="Measure taskinbox.", epilog=listed)
     add = parser.add_argument
     add("names", nargs="*", default=["main"], metavar="NAME", help="cases, or `main` (the default) or `wide`")

@@ -1,11 +1,13 @@
 """The cases by name. Each is a function of a `Rig`."""
 
 from . import (
+    churn,
     commands,
     fanout,
     mutations,
     pages,
     reads,
+    stalls,
     startup,
     subscriptions,
     timers,
@@ -34,4 +36,7 @@ WIDE = {
     "timers": timers.timers,
     "timer_flood": timers.timer_flood,
     "worst_payloads": worst_payloads.worst_payloads,
+    "stalls": stalls.stalls,
 }
+LONG = {"churn": churn.churn}
+"""Run only when named."""

@@ -1,6 +1,7 @@
 """Workflows started, and decisions recorded and applied, over HTTP."""
 
 import random
+from collections import deque
 from contextlib import ExitStack
 from functools import partial
 from uuid import uuid4
@@ -31,11 +32,11 @@ async def complete(connection, request):
 
 
 class Office:
-    """A tenant in which each round of decisions takes the tasks that a round of starts has left."""
+    """A tenant in which each round of decisions takes the oldest tasks that the starts have left."""
 
-    def __init__(self, url, server):
-        self._url, self._server, self._tenant = url, server, scratch_tenant()
-        self._chance, self._waiting = random.Random(0), []
+    def __init__(self, url, server, tenant):
+        self._url, self._server, self._tenant = url, server, tenant
+        self._chance, self._waiting = random.Random(0), deque()
         self._starters = [people.starter(number, self._tenant) for number in range(CALLERS)]
         self._workers = [people.worker(role, self._tenant) for role in people.ROLES]
 
@@ -49,7 +50,7 @@ class Office:
         return await self._rate([self._start() for _ in range(count)], start)
 
     async def decisions(self, count):
-        workers, ids = zip(*(self._waiting.pop() for _ in range(count)), strict=True)
+        workers, ids = zip(*(self._waiting.popleft() for _ in range(count)), strict=True)
         tasks = await tasks_of(self._url, self._tenant, ids)
         requests = [completion(worker, task["id"]) for worker, task in zip(workers, tasks, strict=True)]
         rate = await self._rate(requests, complete)
@@ -79,7 +80,7 @@ async def commands_vs_dbos(rig):
     with ExitStack() as stack:
         peer = None if rig.alone else stack.enter_context(dbos(await rig.databases.empty("dbos")))
         async with rig.server(url) as server:
-            office, contenders = Office(url, server), {}
+            office, contenders = Office(url, server, scratch_tenant()), {}
             for work in ("starts", "decisions"):
                 contenders[work, "ours"] = partial(getattr(office, work), ours)
                 for callers in DBOS_CALLERS if peer else ():

@@ -83,6 +83,11 @@ def _first_pages(inboxes, users):
     return [(post(_OURS, user), inboxes.rows(user, SIZE)) for user in users]
 
 
+async def first_pages_of(server, url, users):
+    """A contender, for as long as no task changes."""
+    return _contender(server, _first_pages(await Inboxes.of(url), users))
+
+
 async def _deep_pages(server, inboxes, users):
     """Page 100, or the last full page of an inbox that has fewer."""
     expectations = []

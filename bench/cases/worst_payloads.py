@@ -1,6 +1,6 @@
 """The worst payloads and schemas known within the limits.
 
-Each figure is the CPU time of one call, so the time for which it holds the event loop; the median of three.
+Each figure is the CPU time of one call; the median of three.
 """
 
 import random
